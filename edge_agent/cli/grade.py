@@ -58,10 +58,10 @@ def grade(
     """Grade a log from any monitor. How it was read goes to stderr."""
     with needs_extra("history"):
         from edge_agent.history import Options
-        from edge_agent.history.analysis.checks import load_checks
         from edge_agent.history.output import check_target, opened, write_csv, write_jsonl
         from edge_agent.history.report.subjects import Scope, require_grades
         from edge_agent.history.report.terminal import write_table
+        from edge_agent.periods.checks import load_checks
 
     output = output and check_target(output, [*files, *filter(None, [outdoor]), *(checks or ())])
     if form is None and output and output.suffix and output.suffix.lower() not in _SUFFIXES:

@@ -59,11 +59,11 @@ def report(
     """Write a report to send on, as HTML or JSON, from logs or from the node's journal."""
     with needs_extra("history"):
         from edge_agent.history import Options
-        from edge_agent.history.analysis.checks import load_checks
         from edge_agent.history.output import check_target, opened
         from edge_agent.history.report.batches import in_batches
         from edge_agent.history.report.forms import Job, writer
         from edge_agent.history.report.subjects import Scope, Subject, of_log, require_grades
+        from edge_agent.periods.checks import load_checks
 
     scope = Scope(
         _logs.day("--since", since),

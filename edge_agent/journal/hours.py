@@ -33,6 +33,10 @@ class Hour(msgspec.Struct, array_like=True, gc=False):
     """
     peaks: dict[str, int] = {}
     """When each reading was at its most, in seconds since `start`. An earlier release left it empty."""
+    dangers: list[str] = []
+    """The quantities that were read at an acute level."""
+    damp_or_dry: int = 0
+    """How many records were fair or poor for their humidity."""
 
     def fields(self) -> dict[str, tuple[float, float, float]]:
         """The least, the mean and the most of each field. Sound has its energy mean."""
@@ -47,13 +51,17 @@ class Hour(msgspec.Struct, array_like=True, gc=False):
         self.count += weight
         self.used = self.used or [0] * (1 + len(GRADES))
         if record.get("in_use", True):
-            self.used[record["level"] or 0] += weight
+            self.used[read_level(record)] += weight
+        if record.get("danger"):
+            self.dangers = sorted({*self.dangers, *read_dangers(record)})
         for name, reading in record["readings"].items():
             if name not in self.tallies or reading > self.tallies[name][3]:
                 self.peaks[name] = second
         if record["level"]:
             self.levels[record["level"] - 1] += weight
         domains = record["domains"]
+        if domains["thermal"].get("factors", {}).get("humidity_pct", 0) > 2:
+            self.damp_or_dry += weight * ("humidity_pct" in record["readings"])
         values = {"score": record["score"], "pmv": domains["thermal"].get("pmv"), **record["readings"]}
         for domain, name in _SCORES:
             values[name] = domains[domain].get("score")
@@ -66,6 +74,8 @@ class Hour(msgspec.Struct, array_like=True, gc=False):
         self.count += other.count
         self.levels = [mine + theirs for mine, theirs in zip(self.levels, other.levels, strict=True)]
         self.used = [sum(both) for both in zip_longest(self.used, other.used, fillvalue=0)]
+        self.dangers = sorted({*self.dangers, *other.dangers})
+        self.damp_or_dry += other.damp_or_dry
         for name, tally in other.tallies.items():
             if name not in self.tallies or tally[3] >= self.tallies[name][3]:
                 self.peaks.pop(name, None)
@@ -86,6 +96,25 @@ class Hour(msgspec.Struct, array_like=True, gc=False):
 
 
 _SCORES = [(domain, f"{domain}_score") for domain in DOMAINS]
+
+
+def read_level(record: Record) -> int:
+    """Its level, or 0 if that rests on a held value, which tells nothing of how the room was."""
+    if record.get("held"):
+        levels = {
+            name: level
+            for each in record["domains"].values()
+            for name, level in each.get("factors", {}).items()
+        }
+        read = {"pmv" if name == "temperature_c" else name for name in record["readings"]}
+        if read.isdisjoint(levels) or any(levels[name] > 2 for name in levels.keys() - read):
+            return 0
+    return record["level"] or 0
+
+
+def read_dangers(record: Record) -> set[str]:
+    """Likewise without those that are held."""
+    return record["readings"].keys() & record.get("danger", ())
 
 
 Hours = dict[tuple[str, int], Hour]

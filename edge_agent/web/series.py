@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime, tzinfo
-from itertools import groupby, pairwise
-from statistics import median_high
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +10,14 @@ import numpy as np
 from edge_agent.comfort import Array
 from edge_agent.comfort.profiles import Profile
 from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.quantities import QUANTITIES
+from edge_agent.core.quantities import GRADES, QUANTITIES
 from edge_agent.core.record import Record
 from edge_agent.journal import JournalReader
+from edge_agent.periods.recorded import Recorded
+from edge_agent.periods.steps import FIELDS, STATISTICS, Step, spacing_of, steps
+from edge_agent.periods.verdict import incomplete, verdict
 from edge_agent.records.live import Room
 from edge_agent.web.rooms import bands
-from edge_agent.web.steps import FIELDS, STATISTICS, Step, steps
-from edge_agent.web.summary import summary
 
 
 class Span(NamedTuple):
@@ -33,7 +33,6 @@ SPANS = {
     "month": Span(31 * DAY, HOUR),
 }
 _DECIMALS = {"score": 1, "pmv": 2} | {name: each.decimals for name, each in QUANTITIES.items()}
-_LONGEST_EARLIER_INTERVAL = 300
 
 
 def series(
@@ -43,10 +42,11 @@ def series(
     span = SPANS[name]
     start = end - span.seconds
     found = list(steps(reader, room.id, start, end, span.step))
-    spacing = _spacing(found, interval)
+    spacing = spacing_of(found, interval)
     points = list(_points(found, interval, spacing))
     times, gap = [time for time, _ in points], np.full((len(STATISTICS), len(FIELDS)), np.nan)
     figures = np.array([gap, *(step.figures if step else gap for _, step in points)])[1:]
+    missing = newest["missing"] if newest else ()
     misleading = _judged_otherwise(newest, room.grader.profile) if newest else []
     return {
         "span": name,
@@ -57,17 +57,26 @@ def series(
         "series": {
             field: _columns(dict(zip(STATISTICS, own, strict=True)), times, _DECIMALS[field])
             for field, own in zip(FIELDS, figures.T, strict=True)
-            if not np.isnan(own[0]).all()
+            if field != "occupied" and not np.isnan(own[0]).all()
         },
-        "summary": summary(found, room, (start, end), spacing, newest["missing"] if newest else ()),
+        "summary": _summary(Recorded.of(room, found, (start, end), spacing, missing), reader)
+        if found
+        else None,
         "periods": _periods(room.grader.profile, room.zone, start, end, span.step, misleading),
     }
 
 
-def _spacing(found: list[Step], interval: float) -> float:
-    """The seconds between records, which may have been more before a change of the interval."""
-    spacings = [(after.start - step.start) / max(step.records, 1) for step, after in pairwise(found)]
-    return max(interval, min(median_high(spacings or [0]), _LONGEST_EARLIER_INTERVAL))
+def _summary(period: Recorded, reader: JournalReader) -> dict[str, Any] | None:
+    """None if nobody was in, and nothing was amiss."""
+    level = verdict(period, period.exceeded(reader))
+    if not (level or period.total):
+        return None
+    return {
+        "grade": GRADES[level - 1] if level else None,
+        "seconds": period.time_at_levels().tolist(),
+        "coverage": min((period.coverage[name] for name in incomplete(period)), default=1),
+        "whole": not incomplete(period),
+    }
 
 
 def _points(found: list[Step], interval: float, spacing: float) -> Iterator[tuple[float, Step | None]]:

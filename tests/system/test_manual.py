@@ -15,8 +15,8 @@ from edge_agent.comfort import grader, pmv
 from edge_agent.comfort.profiles import load_profile
 from edge_agent.config import NodeSettings, RoomSettings, parse_config
 from edge_agent.emulators import Kit
-from edge_agent.history.analysis.checks import load_checks
 from edge_agent.net.mqtt import BrokerSettings
+from edge_agent.periods.checks import load_checks
 from edge_agent.sensors import configure
 from edge_agent.sensors.probe import read_once
 from edge_agent.sinks.influx import InfluxSettings

@@ -34,8 +34,8 @@ def summary(scene, span, readings_at, since=7 * DAY):
 @pytest.mark.parametrize(("minutes", "grade"), [(25, "excellent"), (35, "poor")])
 def test_the_grade_is_the_worst_reached_for_a_twentieth_of_the_time_in_use(scene, span, minutes, grade):
     def readings_at(time):
-        stuffy = 0 <= time % DAY - 14 * HOUR < 60 * minutes or not at_work(time)
-        return FRESH | {"co2_ppm": 2000.0} if stuffy else FRESH
+        cold = 0 <= time % DAY - 14 * HOUR < 60 * minutes or not at_work(time)
+        return FRESH | {"temperature_c": 12.0 if cold else 22.5}
 
     found = summary(scene, span, readings_at)
     days = 5 if span == "week" else 1
@@ -85,6 +85,7 @@ def test_the_roll_ups_of_an_earlier_release_go_by_the_rooms_hours(scene, monkeyp
         return found
 
     monkeypatch.setattr(JournalReader, "hours", as_released)
-    found = summary(scene, "week", lambda time: FRESH if at_work(time) else FRESH | {"co2_ppm": 2000.0})
+    day, night = {"temperature_c": 22.5}, {"temperature_c": 12.0, "co2_ppm": 520.0}
+    found = summary(scene, "week", lambda time: FRESH | (day if at_work(time) else night))
     assert found["grade"] == "excellent"
     assert not scene.get("/api/rooms/lab/history", span="week")["series"]["co2_ppm"]["highest"]["exact"]

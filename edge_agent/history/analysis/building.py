@@ -8,13 +8,13 @@ from statistics import median
 import numpy as np
 
 from edge_agent.core.durations import DAY
-from edge_agent.core.period import WORST_SHARE
 from edge_agent.core.quantities import LOWEST_CO2
 from edge_agent.history.analysis.change import weigh_against_neighbours
 from edge_agent.history.analysis.drift import Drift, Rest, drifts
 from edge_agent.history.analysis.figures import HAZARDS, Finding, Priority, Room
 from edge_agent.history.analysis.room import urgency
-from edge_agent.history.analysis.seconds import moment
+from edge_agent.periods.seconds import moment
+from edge_agent.periods.verdict import WORST_SHARE
 
 
 def compare_rooms(rooms: Sequence[Room], rests: Sequence[Rest]) -> None:

@@ -5,11 +5,11 @@ import numpy as np
 from edge_agent.comfort import Array
 from edge_agent.context.ventilation import OUTDOOR_CO2, Trace, estimate
 from edge_agent.core.durations import DAY, HOUR, MINUTE
-from edge_agent.core.period import WORST_SHARE
 from edge_agent.history.analysis.figures import Cause, Finding, Room
-from edge_agent.history.analysis.limits import HEATING_BELOW
-from edge_agent.history.analysis.seconds import exact, latest, moment
 from edge_agent.history.analysis.timeline import Timeline
+from edge_agent.periods.seconds import exact, latest, moment
+from edge_agent.periods.verdict import WORST_SHARE
+from edge_agent.periods.windows import HEATING_BELOW
 
 _SLOT = 15 * MINUTE
 

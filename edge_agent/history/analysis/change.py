@@ -8,11 +8,13 @@ import numpy as np
 from edge_agent.comfort import Array
 from edge_agent.context.ventilation import Trace, is_telling
 from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.period import WORST_SHARE, period_level
 from edge_agent.core.quantities import FACTORS
 from edge_agent.history.analysis.figures import Change, Effect, grade_of
-from edge_agent.history.analysis.seconds import exact, latest, mean
 from edge_agent.history.analysis.timeline import Timeline
+from edge_agent.periods.checks import Checks
+from edge_agent.periods.seconds import exact, latest, mean
+from edge_agent.periods.verdict import WORST_SHARE, verdict
+from edge_agent.periods.windows import exceeded
 
 _NEAR = 56 * DAY
 _LEAST_DAYS = 3
@@ -23,20 +25,20 @@ _INDOORS = ("co2_ppm", "sound_dba", "cri", "cct_k", "co_ppm")
 """What the weather does not move by itself."""
 
 
-def compare(timeline: Timeline, clock: float) -> Change:
+def compare(timeline: Timeline, clock: float, checks: Checks) -> Change:
     """The day of the change itself is left out, since nobody knows at what hour it was made."""
 
     def since(start: float) -> Array:
         return timeline.by_clock(lambda clocks: (clocks >= start) & (clocks < start + _NEAR))
 
-    sides = [since(clock - _NEAR), since(clock + DAY)]
+    starts = clock - _NEAR, clock + DAY
+    sides = [*map(since, starts)]
     before, after = (timeline.counted * side for side in sides)
     cold, warm = (mean(timeline.values("outdoor_c"), each) for each in (before, after))
     outdoors = None if cold is None or warm is None else (cold, warm)
-    was, now = (
-        period_level(np.bincount(timeline.levels(), each, 5)[1:].tolist()) for each in (before, after)
-    )
-    change = Change((grade_of(was), grade_of(now)), (None, None), outdoors, [])
+    parts = (timeline.between(start, start + _NEAR) for start in starts)
+    was, now = (grade_of(verdict(each, exceeded(each, checks))) if each else None for each in parts)
+    change = Change((was, now), (None, None), outdoors, [])
     for factor in FACTORS:
         name, bad = "temperature_c" if factor == "pmv" else factor, timeline.levels(factor) > 2
         shares = [mean(bad.astype(float), each) or 0 for each in (before, after)]

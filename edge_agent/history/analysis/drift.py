@@ -10,8 +10,8 @@ import numpy as np
 from edge_agent.context.ventilation import OUTDOOR_CO2
 from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import LOWEST_CO2
-from edge_agent.history.analysis.seconds import latest
 from edge_agent.history.analysis.timeline import Timeline
+from edge_agent.periods.seconds import latest
 
 _LEAST = 100
 """ppm. Sound sensors differ by tens."""

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_agent.comfort import Array
-from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.period import period_level
+from edge_agent.core.durations import HOUR
 from edge_agent.core.quantities import FACTORS, GRADES
 from edge_agent.history.analysis.figures import Cause, Episode, Finding, Side
-from edge_agent.history.analysis.seconds import exact, moment, quantile
 from edge_agent.history.analysis.timeline import Timeline
-from edge_agent.history.reading.sparse import LEAST
+from edge_agent.periods.seconds import PAUSE, exact, moment, quantile
+from edge_agent.periods.verdict import period_level
 
 _BRIEF = 0.005
 """Less than this share of the time is not worth fixing, unless the air was poor."""
@@ -86,30 +85,22 @@ def _extreme(values: Array, side: Side) -> float | None:
     return None if np.isnan(worst) else exact(worst)
 
 
-def hazards(timeline: Timeline, found: list[Lapse]) -> Iterator[Finding]:
+def hazards(timeline: Timeline) -> Iterator[Finding]:
     """What counts at any hour: acute levels, frost, and days of damp in an empty room."""
     empty, cold = timeline.counted == 0, timeline.flags("pmv_low") | (timeline.values("temperature_c") < 20)
-    whole, danger = float(timeline.seconds.sum(dtype=float)), timeline.frame["danger"]
-    spells: list[tuple[Cause, Lapse, float]] = []
-    names = {names: names.split() for names in danger.unique().drop_nulls()}
-    for name in sorted({name for each in names.values() for name in each}):
-        rows = danger.is_in([key for key, each in names.items() if name in each]).fill_null(False).to_numpy()
-        rows = rows & ~np.isnan(timeline.values(name))
+    whole = float(timeline.seconds.sum(dtype=float))
+    spells: list[tuple[Cause, Lapse]] = []
+    for name, rows in timeline.acute.items():
         low = rows & cold & (name == "temperature_c")
         spells += [
-            ("danger", Lapse(name, "high", rows & ~low), 0),
-            ("danger", Lapse(name, "low", low & ~empty), 0),
-            ("frost", Lapse(name, "low", low & empty), 0),
+            ("danger", Lapse(name, "high", rows & ~low)),
+            ("danger", Lapse(name, "low", low & ~empty)),
+            ("frost", Lapse(name, "low", low & empty)),
         ]
-    for lapse in found:
-        # A room that is damp while in use has that finding already.
-        if lapse[:2] == ("humidity_pct", "high") and timeline.time_of(lapse.rows) <= timeline.total / 4:
-            # Only days that were damp and empty from end to end: a humid night is no hazard.
-            days = np.bincount(timeline.day, timeline.seconds * (lapse.rows & empty)) > 0.9 * DAY
-            spells.append(("damp", lapse._replace(rows=lapse.rows & empty & days[timeline.day]), 3 * DAY))
-    for cause, lapse, least in spells:
-        if (seconds := timeline.seconds * lapse.rows).sum() > least:
-            yield _measured(timeline, cause, lapse, seconds, whole)
+    spells.append(("damp", Lapse("humidity_pct", "high", timeline.damp)))
+    for cause, lapse in spells:
+        if lapse.rows.any():
+            yield _measured(timeline, cause, lapse, timeline.seconds * lapse.rows, whole)
 
 
 def _time_of_day(timeline: Timeline, seconds: Array) -> tuple[str, str] | None:
@@ -133,7 +124,7 @@ def episodes(timeline: Timeline, found: list[Lapse]) -> list[Episode]:
         (turn // 2, burden, episode)
         for lapse in found
         for turn, (burden, episode) in enumerate(_spells(timeline, lapse))
-        if not turn or burden >= LEAST * 60
+        if not turn or burden >= PAUSE
     ]
     chosen = sorted(turns, key=lambda each: (each[0], -each[1]))[:_MOST_EPISODES]
     return [episode for *_, episode in sorted(chosen, key=lambda each: -each[1])]
@@ -144,7 +135,7 @@ def _spells(timeline: Timeline, lapse: Lapse) -> Iterator[tuple[float, Episode]]
     factor, side, flags, _ = lapse
     rows = np.flatnonzero(flags & (timeline.counted > 0))
     starts, seconds = timeline.instants[rows], timeline.counted[rows]
-    firsts = np.flatnonzero(starts - np.append(-np.inf, (starts + timeline.seconds[rows])[:-1]) > LEAST * 60)
+    firsts = np.flatnonzero(starts - np.append(-np.inf, (starts + timeline.seconds[rows])[:-1]) > PAUSE)
     values, levels = timeline.values(lapse.shown)[rows], timeline.levels(factor)[rows]
     edges = getattr(timeline.profile.bands[factor], side)
     width = 2 if factor == "pmv" else abs(edges[2] - edges[1]) if edges else math.inf

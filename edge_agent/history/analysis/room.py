@@ -7,32 +7,29 @@ from msgspec import structs
 
 from edge_agent.comfort import Array
 from edge_agent.comfort.hours import WEEK_MINUTES
+from edge_agent.context.hold import CONSTANT
 from edge_agent.context.ventilation import estimate
 from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.period import WORST_SHARE, period_level
 from edge_agent.core.quantities import DOMAINS, GRADES, QUANTITIES, Grade
 from edge_agent.history.analysis import findings, limits
 from edge_agent.history.analysis.causes import explain
-from edge_agent.history.analysis.checks import DERIVED, Checks
 from edge_agent.history.analysis.figures import HAZARDS, Domain, Finding, Gap, Room, Summary, grade_of
-from edge_agent.history.analysis.seconds import exact, mean, moment, quantile
 from edge_agent.history.analysis.timeline import Timeline
-
-_GIVEN = ("met", "clo")
-"""These are told, and not measured."""
+from edge_agent.periods.checks import Checks
+from edge_agent.periods.seconds import exact, mean, moment, quantile
+from edge_agent.periods.verdict import incomplete, verdict
+from edge_agent.periods.windows import applies
 
 
 def judge(timeline: Timeline, checks: Checks, blank: Room) -> Room:
     """`blank` says which room it is."""
-    room = structs.replace(
-        blank, rows=len(timeline.frame), estimated=[*filter(_is_graded, timeline.estimates)]
-    )
-    names = [name for name in timeline.measured if _is_graded(name)]
-    _cover(timeline, names, room)
+    estimated = [name for name in timeline.estimates if name in timeline.coverage]
+    room = structs.replace(blank, rows=len(timeline.frame), estimated=estimated)
+    _cover(timeline, room)
     found = [(each, findings.finding(timeline, each)) for each in findings.lapses(timeline)]
     room.findings = [finding for _, finding in found if finding]
     if timeline.timed:
-        _date(timeline, names, room)
+        _date(timeline, room)
         _check(timeline, checks, room)
         if ventilation := estimate(timeline.trace, timeline.space):
             room.ventilation = ventilation.as_record()
@@ -41,9 +38,9 @@ def judge(timeline: Timeline, checks: Checks, blank: Room) -> Room:
                 explain(timeline, finding, lapse.rows, room)
         room.episodes = findings.episodes(timeline, [lapse for lapse, finding in found if finding])
         _count_people(timeline, room)
-        room.findings += findings.hazards(timeline, [lapse for lapse, _ in found])
+        room.findings += findings.hazards(timeline)
     room.findings.sort(key=urgency, reverse=True)
-    _grade(timeline, names, room)
+    _grade(timeline, room)
     return room
 
 
@@ -52,34 +49,24 @@ def urgency(finding: Finding, people: float = 1) -> tuple[int, float]:
     return len(HAZARDS) - (*HAZARDS, finding.cause).index(finding.cause), finding.burden * people
 
 
-def _is_graded(name: str) -> bool:
-    return QUANTITIES[name].domain is not None and name not in _GIVEN
-
-
-def _cover(timeline: Timeline, names: list[str], room: Room) -> None:
-    due = timeline.total + (timeline.unrecorded.sum() if timeline.timed else 0)
-    for name in names:
-        values = timeline.values(name)
-        room.coverage = room.coverage | {name: exact(timeline.time_of(~np.isnan(values)) / due) if due else 0}
-    room.incomplete = [name for name, share in room.coverage.items() if due and share < 1 - WORST_SHARE]
+def _cover(timeline: Timeline, room: Room) -> None:
+    due, domains = timeline.due, {QUANTITIES[name].domain for name in timeline.coverage}
+    room.coverage = {name: exact(share) for name, share in timeline.coverage.items()}
+    room.incomplete = incomplete(timeline)
     room.graded = exact(timeline.time_of(timeline.levels() > 0) / due) if due else 0
     room.domains = {
         domain: Domain(None, _shares(seconds), exact(seconds.sum() / due) if due else 0)
         for domain in DOMAINS
-        if (seconds := timeline.time_at_levels(domain)).any() or domain in map(_domain, names)
+        if (seconds := timeline.time_at_levels(domain)).any() or domain in domains
     }
 
 
 def summaries(timeline: Timeline) -> dict[str, Summary]:
     return {
         name: Summary(average, exact(np.nanmin(values)), exact(np.nanmax(values)))
-        for name in (*filter(_is_graded, timeline.measured), "pmv", "outdoor_c")
+        for name in (*timeline.coverage, "pmv", "outdoor_c")
         if (average := mean(values := timeline.values(name), timeline.seconds)) is not None
     }
-
-
-def _domain(name: str) -> str | None:
-    return QUANTITIES[DERIVED.get(name, name)].domain
 
 
 def _shares(seconds: Array) -> dict[Grade, float]:
@@ -88,32 +75,19 @@ def _shares(seconds: Array) -> dict[Grade, float]:
     return dict(zip(GRADES, shares, strict=True))
 
 
-def _grade(timeline: Timeline, names: list[str], room: Room) -> None:
-    """Readings that cover too little can show a fault, but cannot clear the room."""
-    thin = {_domain(name) for name in names if not timeline.enough(timeline.values(name))}
-
-    def level(domain: str = "") -> int:
-        def concerns(name: str) -> bool:
-            return not domain or domain == _domain(name)
-
-        exceeded = any(concerns(each.quantity) for each in room.exceeded)
-        whole = not any(map(concerns, room.incomplete))
-        found = period_level(timeline.time_at_levels(domain).tolist(), whole, exceeded)
-        if any(each.cause in HAZARDS and concerns(each.factor) for each in room.findings):
-            return max(found, 3)
-        return 0 if found < 3 and (domain in thin if domain else thin) else found
-
-    room.grade, room.shares = grade_of(level()), _shares(timeline.time_at_levels())
+def _grade(timeline: Timeline, room: Room) -> None:
+    exceeded = [each.quantity for each in room.exceeded]
+    room.grade, room.shares = grade_of(verdict(timeline, exceeded)), _shares(timeline.time_at_levels())
     for domain, figures in room.domains.items():
-        figures.grade = grade_of(level(domain))
+        figures.grade = grade_of(verdict(timeline, exceeded, domain))
 
 
-def _date(timeline: Timeline, names: list[str], room: Room) -> None:
+def _date(timeline: Timeline, room: Room) -> None:
     starts, ends = timeline.gaps
     room.start = moment(starts[0])
     room.end = moment(ends[-1] - 1 if ends[-1] > starts[-1] else timeline.clock(-1))
     gaps, lacking = ends - starts, np.zeros(len(timeline.frame), bool)
-    for name in names:
+    for name in CONSTANT.intersection(timeline.coverage):
         lacking |= np.isnan(timeline.values(name))
     missing = gaps.sum() + timeline.seconds.sum(where=lacking, dtype=float)
     room.missing = (
@@ -150,12 +124,8 @@ def _schedule(flags: Array) -> list[tuple[list[int], list[str]]]:
 
 
 def _check(timeline: Timeline, checks: Checks, room: Room) -> None:
-    room.limits = [
-        limits.limit_result(timeline, each) for each in checks.limits if limits.applies(each, timeline)
-    ]
-    rated = (
-        limits.rating_result(timeline, each) for each in checks.ratings if limits.applies(each, timeline)
-    )
+    room.limits = [limits.limit_result(timeline, each) for each in checks.limits if applies(each, timeline)]
+    rated = (limits.rating_result(timeline, each) for each in checks.ratings if applies(each, timeline))
     room.ratings = [each for each in rated if each]
     tail = [each.category for each in room.ratings if each.source == "TAIL"]
     if "IV" in tail or all(tail):

@@ -1,57 +1,33 @@
 """One room's graded rows, each with the time that it stands for."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from edge_agent.comfort import Array
 from edge_agent.comfort.columns import WORDS
-from edge_agent.comfort.grader import Grader
-from edge_agent.comfort.hours import WEEK_MINUTES
-from edge_agent.comfort.profiles import Profile
-from edge_agent.context.calendar import Calendar
 from edge_agent.context.ventilation import Space, Trace
-from edge_agent.core.durations import DAY, HOUR, MINUTE
-from edge_agent.core.period import LEAST_COVERAGE
+from edge_agent.core.durations import HOUR, MINUTE
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.history.analysis.held import without_held
-from edge_agent.history.analysis.seconds import blocks, durations, latest, sums_up_to
 from edge_agent.history.grading import graded
 from edge_agent.history.log import Log
 from edge_agent.history.reading.zones import SECOND_US
-
-MONDAY = 4 * DAY
-"""The first of 1970."""
+from edge_agent.periods.period import Period, Setting
+from edge_agent.periods.seconds import durations
 
 _UNUSED = "^(grade|belief|ppd|annoyance|window|basis|sensation|missing.*|.*score|.*_cause)$"
 _DANGERS = pl.Enum(filter(None, WORDS["danger"]))
 """A byte a row."""
 
 
-class Setting(NamedTuple):
-    """How a room is judged."""
-
-    grader: Grader
-    calendar: Calendar | None = None
-    volume_m3: float | None = None
-
-
 @dataclass(frozen=True, eq=False)
-class Timeline:
-    """An "instant" is in seconds since 1970, and a "clock" is the same count on the room's wall clock."""
-
-    setting: Setting
+class Timeline(Period):
     frame: pl.DataFrame
     """Most columns of `graded`, with `instant` in place of `time`, and `seconds`."""
-    measured: list[str]
-    """What the room is set up to measure, even where it gave no reading."""
     estimates: list[str]
-    asked: tuple[float | None, float | None] = (None, None)
-    """The clocks between which it should have readings. By default, those of its rows."""
 
     def compact(self) -> None:
         """Put one reading's column after another in one piece, which numpy can then read without a copy."""
@@ -59,25 +35,16 @@ class Timeline:
             if kind.is_float():
                 self.frame.replace_column(place, self.frame.to_series(place).rechunk())
 
-    def split(self, clock: float) -> "tuple[Timeline, Timeline] | None":
-        """Before and after, if there are rows on both sides."""
-        if not 0 < (count := int(self.by_clock(lambda clocks: clocks < clock).sum())) < len(self.frame):
-            return None
-        return (
-            replace(self, frame=self.frame[:count], asked=(self.asked[0], clock)),
-            replace(self, frame=self.frame[count:], asked=(clock, self.asked[1])),
-        )
-
-    @property
-    def profile(self) -> Profile:
-        return self.setting.grader.profile
+    def between(self, start: float, end: float) -> "Timeline | None":
+        """The rows from one clock to before another, if there are any."""
+        first, last = (int(self.by_clock(partial(np.greater, each)).sum()) for each in (start, end))
+        return replace(self, frame=self.frame[first:last], asked=(None, None)) if first < last else None
 
     @property
     def space(self) -> Space:
         return Space.of(self.profile, self.setting.volume_m3)
 
     def values(self, name: str) -> Array:
-        """NaN where unknown."""
         if name not in self.frame:
             return np.broadcast_to(np.float32(np.nan), len(self.frame))
         return self.frame[name].to_numpy()
@@ -94,44 +61,27 @@ class Timeline:
         return self.frame[column].to_numpy() if column in self.frame else np.zeros(len(self.frame), np.int8)
 
     @cached_property
+    def acute(self) -> dict[str, Array]:
+        """With the rows of each."""
+        danger, found = self.frame["danger"], {}
+        names = {names: names.split() for names in danger.unique().drop_nulls()}
+        for name in sorted({name for each in names.values() for name in each}):
+            rows = danger.is_in([key for key, each in names.items() if name in each]).fill_null(False)
+            if (read := rows.to_numpy() & self.known(name)).any():
+                found[name] = read
+        return found
+
+    def humid(self) -> Array:
+        found: Array = (self.levels("humidity_pct") > 2) & ~self.flags("humidity_pct_low")
+        return found
+
+    @cached_property
     def timed(self) -> bool:
         return not self.frame["instant"].has_nulls()
 
     @cached_property
     def instants(self) -> Array:
         return self.frame["instant"].to_numpy() if self.timed else np.zeros(len(self.frame))
-
-    @property
-    def span(self) -> tuple[float, float]:
-        """The instants at which the first row starts and the last one ends."""
-        return float(self.instants[0]), float(self.instants[-1] + self.seconds[-1])
-
-    def clocks(self, rows: Array | slice) -> Array:
-        return self.clocks_of(self.instants[rows])
-
-    def clock(self, row: int) -> float:
-        return float(self.clocks_of(self.instants[row]))
-
-    def by_clock(self, convert: Callable[[Array], Array]) -> Array:
-        """What `convert` makes of each row's clock. A long log's clocks are never all in memory."""
-        return np.concatenate([convert(self.clocks(rows)) for rows in blocks(len(self.frame))])
-
-    @cached_property
-    def day(self) -> Array:
-        """Each row's, counted from the first."""
-        return self.by_clock(lambda clocks: np.floor(clocks / DAY).astype(np.int32) - self.first_day)
-
-    def days_with(self, rows: Array) -> Array:
-        """A flag for each day from the first: whether it has any of these rows."""
-        found = np.zeros(self.day.max() + 1, bool)
-        for block in blocks(len(rows)):
-            found[self.day[block][rows[block]]] = True
-        return found
-
-    @cached_property
-    def first_day(self) -> int:
-        """Counted from 1970."""
-        return int(self.clocks_of(self._offsets[0]).min() // DAY)
 
     @cached_property
     def seconds(self) -> Array:
@@ -153,67 +103,17 @@ class Timeline:
 
     @cached_property
     def counted(self) -> Array:
-        """Each row's seconds that count for the room's grade."""
         return self.seconds if self.never_open else self.occupied
 
     @cached_property
-    def total(self) -> float:
-        return float(self.counted.sum(dtype=float))
-
-    def time_of(self, rows: Array) -> float:
-        return float(sum((self.counted[each] * rows[each]).sum(dtype=float) for each in blocks(len(rows))))
+    def unrecorded(self) -> Array:
+        if not self.timed:
+            return np.zeros(0)
+        return np.diff(self.gaps, axis=0)[0] if self.never_open else super().unrecorded
 
     def time_at_levels(self, name: str = "") -> Array:
-        """The counted seconds from excellent to poor."""
         levels = self.levels(name)
         return np.array([self.time_of(levels == level) for level in (1, 2, 3, 4)])
-
-    def scheduled(self, starts: Array, ends: Array) -> Array:
-        """The seconds between pairs of clocks that the room's hours hold, but for closed days."""
-        week = np.append(0, self.profile.hours[:WEEK_MINUTES].cumsum() * MINUTE)
-
-        def passed(clocks: Array) -> Array:
-            weeks, within = np.divmod(clocks - MONDAY, 7 * DAY)
-            found: Array = weeks * week[-1] + np.interp(within / MINUTE, np.arange(len(week)), week)
-            return found
-
-        clocks = np.array([starts, ends])
-        total = passed(clocks)
-        if self.setting.calendar and clocks.size:
-            days = np.arange(clocks.min() // DAY, clocks.max() // DAY + 2).astype(int)
-            edges = passed(days * DAY)
-            closed = np.diff(edges) * self.setting.calendar.closed(days[:-1])
-            total -= np.interp(total, edges, np.append(0, closed.cumsum()))
-        found: Array = total[1] - total[0]
-        return found
-
-    @cached_property
-    def gaps(self) -> Array:
-        """The first and last clock of each time without a row: before the rows, between them, and after."""
-        pauses = np.diff(self.instants)
-        pauses -= self.seconds[:-1]
-        rows = np.flatnonzero(pauses > 1 + 1e-3 * self.seconds[:-1])
-        ends, first, last = (
-            self.clocks(rows) + self.seconds[rows],
-            self.clock(0),
-            self.clock(-1) + self.seconds[-1],
-        )
-        start, end = (
-            own if asked is None else asked for own, asked in zip((first, last), self.asked, strict=True)
-        )
-        # The first reading of a period comes up to one pause after its start.
-        start = start if start < first - self.seconds[0] else first
-        return np.array([[start, *ends, last], [first, *(ends + pauses[rows]), max(end, last)]])
-
-    @cached_property
-    def unrecorded(self) -> Array:
-        """The seconds of each of `gaps` that would have counted."""
-        return np.diff(self.gaps, axis=0)[0] if self.never_open else self.scheduled(*self.gaps)
-
-    def enough(self, values: Array) -> bool:
-        """Whether they cover enough of the counted time between the first and last row to clear the room."""
-        known = self.time_of(~np.isnan(values))
-        return bool(known and known >= LEAST_COVERAGE * (self.total + self.unrecorded[1:-1].sum()))
 
     @cached_property
     def trace(self) -> Trace | None:
@@ -221,36 +121,8 @@ class Timeline:
         rows = slice(None, None, max(1, int(MINUTE / self.seconds.mean(dtype=float))))
         return Trace.of(self.instants[rows], self.values("co2_ppm")[rows], self.flags("in_use")[rows])
 
-    @cached_property
-    def _offsets(self) -> tuple[Array, Array]:
-        """The instants from which the room's clock was so many seconds ahead of UTC; and those seconds."""
-        ahead = self.frame["offset"].to_numpy()
-        changes = np.append(0, np.flatnonzero(np.diff(ahead)) + 1)
-        return self.instants[changes], 60.0 * ahead[changes]
-
-    def clocks_of(self, instants: Array) -> Array:
-        starts, ahead = self._offsets
-        clocks: Array = instants + ahead[latest(starts, instants)]
-        return clocks
-
-    def instants_of(self, clocks: Array) -> Array:
-        starts, ahead = self._offsets
-        instants: Array = clocks - ahead[latest(starts + ahead, clocks)]
-        return instants
-
-    def integral(self, edges: Array, seconds: Array, values: Array | None = None) -> Array:
-        """The sum up to each instant of `seconds`, or of those times `values`. A row's is spread evenly."""
-
-        def amounts(rows: Array | slice) -> Array:
-            # A sum that held one absurd value would lose the precision of all that follow.
-            factors = 1 if values is None else np.nan_to_num(values[rows]).clip(-1e7, 1e7)
-            products: Array = np.multiply(factors, seconds[rows], dtype=float)
-            return products
-
-        rows = latest(self.instants, edges)
-        ahead = 1 - np.clip((edges - self.instants[rows]) / self.seconds[rows], 0, 1)
-        found: Array = sums_up_to(amounts, rows) - ahead * amounts(rows)
-        return found
+    def ahead(self) -> Array:
+        return self.frame["offset"].to_numpy()
 
 
 def timelines(log: Log, setting: Setting) -> dict[str, Timeline]:
@@ -278,7 +150,7 @@ def timelines(log: Log, setting: Setting) -> dict[str, Timeline]:
             rows.insert_column(rows.width, column)  # Unlike `hstack`, this copies no other column.
         for name in ("room", "time", "estimated"):
             rows.drop_in_place(name)
-        found[room] = Timeline(setting, rows, measured, estimates)
+        found[room] = Timeline(setting, measured, (None, None), rows, estimates)
     return found
 
 

@@ -1,6 +1,8 @@
 """A report: its figures first, and from them the page, the JSON and the terminal's table."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from math import inf
 from typing import TypeVar
 
 from edge_agent.errors import InputError
@@ -9,9 +11,9 @@ from edge_agent.history.analysis.change import compare
 from edge_agent.history.analysis.drift import Rest, rest
 from edge_agent.history.analysis.figures import Report, Room
 from edge_agent.history.analysis.room import judge, summaries
-from edge_agent.history.analysis.seconds import clock_of
 from edge_agent.history.analysis.timeline import Timeline
 from edge_agent.history.report.subjects import Scope, Subject
+from edge_agent.periods.seconds import clock_of
 from edge_agent.votes.summary import summarise
 
 Drawn = TypeVar("Drawn")
@@ -57,9 +59,9 @@ def _study(subject: Subject, scope: Scope) -> tuple[Room, Rest]:
         return blank, Rest({}, 0)
     blank.readings = summaries(timeline)
     if scope.change:
-        blank.change = compare(timeline, clock := clock_of(scope.change))
-        if any(each.real for each in blank.change.effects) and (halves := timeline.split(clock)):
-            blank.judged_since_change, timeline = True, halves[1]
+        blank.change = compare(timeline, clock := clock_of(scope.change), scope.checks)
+        if any(each.real for each in blank.change.effects) and (since := timeline.between(clock, inf)):
+            blank.judged_since_change, timeline = True, replace(since, asked=(clock, timeline.asked[1]))
             votes = [vote for vote in votes if vote.time >= timeline.instants[0]]
     blank.votes = summarise(votes) if votes else None
     return judge(timeline, scope.checks, blank), rest(timeline) if timeline.timed else Rest({}, 0)

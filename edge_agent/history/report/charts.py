@@ -12,11 +12,12 @@ import numpy as np
 from edge_agent.comfort import Array
 from edge_agent.context.ventilation import runs
 from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.period import WORST_SHARE
 from edge_agent.history.analysis.figures import Room
-from edge_agent.history.analysis.seconds import latest, moment
-from edge_agent.history.analysis.timeline import MONDAY, Timeline
+from edge_agent.history.analysis.timeline import Timeline
 from edge_agent.history.report.words import Words, number
+from edge_agent.periods.period import MONDAY
+from edge_agent.periods.seconds import latest, moment
+from edge_agent.periods.verdict import WORST_SHARE
 
 HEIGHT = 99
 MOST_DAYS = 732

@@ -12,12 +12,13 @@ from edge_agent.context.calendar import Calendar
 from edge_agent.core.durations import DAY
 from edge_agent.errors import InputError, unknown
 from edge_agent.history.analysis.figures import Room
-from edge_agent.history.analysis.seconds import clock_of
-from edge_agent.history.analysis.timeline import Setting, timelines
+from edge_agent.history.analysis.timeline import timelines
 from edge_agent.history.reading.journal import read_journal
 from edge_agent.history.reading.options import Options
 from edge_agent.history.report.subjects import Scope, Subject
 from edge_agent.journal import JournalReader
+from edge_agent.periods.period import Setting
+from edge_agent.periods.seconds import clock_of
 from edge_agent.votes.store import read_votes
 
 

@@ -15,12 +15,13 @@ from edge_agent.comfort.grader import Grader
 from edge_agent.context.calendar import Calendar
 from edge_agent.core.durations import DAY
 from edge_agent.errors import InputError
-from edge_agent.history.analysis.checks import Checks, load_checks
 from edge_agent.history.analysis.figures import Room
-from edge_agent.history.analysis.seconds import clock_of
-from edge_agent.history.analysis.timeline import Setting, Timeline, timelines
+from edge_agent.history.analysis.timeline import Timeline, timelines
 from edge_agent.history.grading import graded
 from edge_agent.history.log import LOCAL, VOTE, VOTER, Log
+from edge_agent.periods.checks import Checks, load_checks
+from edge_agent.periods.period import Setting
+from edge_agent.periods.seconds import clock_of
 from edge_agent.votes.vote import Moment, Vote
 
 _ROWS = 100_000

@@ -1,6 +1,7 @@
 """The table that `roomgrade grade` prints: how the days went, and the share of time in each grade."""
 
 import math
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -10,10 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from edge_agent.comfort import Array
 from edge_agent.comfort.advice import Language
 from edge_agent.core.durations import DAY
-from edge_agent.core.period import WORST_SHARE, period_level
-from edge_agent.core.quantities import GRADES, Grade
+from edge_agent.core.quantities import GRADES, QUANTITIES, Grade
 from edge_agent.history.analysis.figures import Domain, Room, grade_of
 from edge_agent.history.analysis.timeline import Timeline
 from edge_agent.history.log import LOCAL, Log
@@ -23,6 +24,9 @@ from edge_agent.history.report import compile_report
 from edge_agent.history.report.sentences import Sentences
 from edge_agent.history.report.subjects import Scope, of_log
 from edge_agent.history.report.words import Words, good_or_better, percent, percents, rate
+from edge_agent.periods.checks import Checks
+from edge_agent.periods.verdict import WORST_SHARE, period_level
+from edge_agent.periods.windows import health_limits, measure
 
 _STYLES = {None: "dim", "excellent": "green", "good": "cyan", "fair": "yellow", "poor": "bold red"}
 _MOST_LINES, _MOST_ROOMS = 50, 4
@@ -41,7 +45,7 @@ def write_table(log: Log, scope: Scope, file: IO[bytes], advance: Advance, langu
     report, tables = compile_report(
         of_log(log, scope),
         scope,
-        lambda timeline, room: None if many else _periods(timeline, room, say),
+        lambda timeline, room: None if many else _periods(timeline, room, scope.checks, say),
         advance=lambda room: advance(room.rows),
     )
     with console.capture() as printed:
@@ -110,7 +114,18 @@ def _heading(name: str, say: Words) -> str:
     return name if say.language == "en" else say(name)
 
 
-def _periods(timeline: Timeline, room: Room, say: Words) -> Table | None:
+def _at_any_hour(timeline: Timeline, room: Room, checks: Checks) -> Iterator[tuple[str, int, Array]]:
+    """What keeps a line from a better level, as in the verdict: the quantity, that level, and the rows."""
+    yield from ((name, 3, rows) for name, rows in timeline.acute.items())
+    for limit in health_limits(timeline, checks) if room.exceeded else ():
+        if limit.window not in ("year", "all") and (found := measure(timeline, limit)):
+            begun, ended = (
+                np.searchsorted(each[found.over], timeline.instants, "right") for each in found[:2]
+            )
+            yield limit.read, 2, found.past & (begun > ended)
+
+
+def _periods(timeline: Timeline, room: Room, checks: Checks, say: Words) -> Table | None:
     """A line for each row of a short log, and else for each hour, day, week or month."""
     count, timed = len(timeline.frame), timeline.timed
     title, layout, line = (
@@ -129,7 +144,7 @@ def _periods(timeline: Timeline, room: Room, say: Words) -> Table | None:
         .struct.unnest()
     )
     levels = [timeline.levels(name) for name in ("", *room.domains)]
-    partial = timeline.flags("partial")
+    partial, lapses = timeline.flags("partial"), [*_at_any_hour(timeline, room, checks)]
     table = _table(
         say(title), *(_heading(name, say) for name in ("overall", *room.domains)), say("held_back")
     )
@@ -140,10 +155,12 @@ def _periods(timeline: Timeline, room: Room, say: Words) -> Table | None:
             timeline.occupied[rows] if (used := timeline.occupied[rows].any()) else timeline.seconds[rows]
         )
         whole = seconds[partial[rows]].sum() < WORST_SHARE * seconds.sum()
-        found = [
-            period_level(np.bincount(each[rows], seconds, 5)[1:].tolist(), whole or each is not levels[0])
-            for each in levels
-        ]
+        found = [period_level(np.bincount(each[rows], seconds, 5)[1:].tolist()) for each in levels]
+        floors = [(name, floor) for name, floor, flags in lapses if flags[rows].any()]
+        for name, floor in floors:
+            for place in (0, 1 + [*room.domains].index(str(QUANTITIES[name].domain))):
+                found[place] = max(found[place], floor)
+        found[0] += found[0] == 1 and not whole
         causes = (
             timeline.frame["cause"][rows]
             .to_frame()
@@ -152,6 +169,7 @@ def _periods(timeline: Timeline, room: Room, say: Words) -> Table | None:
         main = causes.drop_nulls().group_by("cause").sum().sort("weight", "cause")["cause"].last()
         # Where only a missing sensor keeps it from excellent, no factor is to blame.
         remarks = [say.label(str(main))] if main and found[0] > 1 and max(found[1:], default=0) > 1 else []
+        remarks = remarks or [say.label(name) for name, _ in floors[:1]]
         remarks += [say("empty")] * (not used) + [f"({say('incomplete')})"] * (not whole)
         weekday = f"{say.weekday(start.weekday())} " if title in ("line_hour", "line_day") else ""
         table.add_row(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edge_agent.comfort.advice import Language
 from edge_agent.core.quantities import FACTORS, QUANTITIES, Grade
-from edge_agent.history.analysis.checks import DERIVED
+from edge_agent.periods.checks import DERIVED
 
 _ABOUT = FACTORS | QUANTITIES
 

@@ -68,9 +68,9 @@ class Schedule:
             if room.id not in self._weeks:
                 if time.monotonic() > deadline:
                     return False
-                estimated = records[room.id]["estimated"] if room.id in records else ()
+                missing = records[room.id]["missing"] if room.id in records else ()
                 self._weeks[room.id] = fortnight(
-                    self._journal, room, date.fromordinal(day), self._live.interval, estimated
+                    self._journal, room, date.fromordinal(day), self._live.interval, missing
                 )
         return True
 

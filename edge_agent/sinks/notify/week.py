@@ -5,15 +5,14 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from edge_agent.comfort.danger import ACUTE, FIRE, FROST
-from edge_agent.core.durations import DAY, HOUR
-from edge_agent.core.period import LEAST_COVERAGE, period_level
 from edge_agent.core.quantities import DOMAINS, FACTORS, QUANTITIES
 from edge_agent.journal import Hour, JournalReader
+from edge_agent.periods.recorded import Recorded
+from edge_agent.periods.steps import of_hour, spacing_of
+from edge_agent.periods.verdict import verdict
 from edge_agent.records.live import Room
 
 GOOD, FAIR, POOR = 2, 3, 4
-_WEEK = 7 * DAY
 
 
 class Week(NamedTuple):
@@ -27,56 +26,50 @@ class Week(NamedTuple):
 
 
 def fortnight(
-    journal: JournalReader, room: Room, end: date, interval: float, estimated: Collection[str]
+    journal: JournalReader, room: Room, end: date, interval: float, missing: Collection[str]
 ) -> tuple[Week, Week]:
     """The two weeks before the day `end`, by the room's clock."""
     first, middle, last = (
         datetime.combine(end - timedelta(days), time(), room.zone).timestamp() for days in (14, 7, 0)
     )
     hours = [hour for hour in journal.hours(room.id, first, last) if hour.start >= first and hour.count > 0]
-    before, after = ([hour for hour in hours if (hour.start >= middle) is side] for side in (False, True))
-    return _week(before, room, interval, estimated), _week(after, room, interval, estimated)
+    before, after = (
+        _week([hour for hour in hours if start <= hour.start < end], (start, end), room, interval, missing)
+        for start, end in ((first, middle), (middle, last))
+    )
+    return before, after
 
 
-def _week(hours: Sequence[Hour], room: Room, interval: float, estimated: Collection[str]) -> Week:
-    seconds, recorded, bad = [0.0] * 5, 0.0, list[tuple[Hour, float]]()
-    # The interval may have been another then. The usual hour is taken as whole, if most of the week has any.
-    counts = sorted(hour.count for hour in hours)
-    step = HOUR / counts[len(counts) // 2] if len(counts) * HOUR > _WEEK * LEAST_COVERAGE else interval
-    for hour in hours:
-        each = min(step, HOUR / hour.count)
-        used = hour.used or [hour.count - sum(hour.levels), *hour.levels]
-        seconds = [sofar + each * count for sofar, count in zip(seconds, used, strict=True)]
-        recorded += each * hour.count
-        if used[FAIR] + used[POOR] > 0:
-            bad.append((hour, each * (used[FAIR] + 3 * used[POOR])))
-    danger = _danger(hours, room, estimated)
-    level = max(period_level(seconds[1:], whole=False), FAIR if danger else 0)
-    known = recorded / _WEEK * sum(seconds[1:]) / (sum(seconds) or 1)
-    if level < FAIR and known < LEAST_COVERAGE:
-        level = 0
-    return Week(level, seconds, bool(hours), _cause(bad, room) if level >= FAIR else "", danger)
+def _week(
+    hours: Sequence[Hour], span: tuple[float, float], room: Room, interval: float, missing: Collection[str]
+) -> Week:
+    if not hours:
+        return Week(0, [0.0] * 5, False, "", "")
+    steps = [*map(of_hour, hours)]
+    period = Recorded.of(room, steps, span, spacing_of(steps, interval), missing)
+    level = verdict(period, ())  # Health limits only tell excellent from good.
+    weights = (period.at_levels[:, FAIR] + 3 * period.at_levels[:, POOR]).tolist()
+    cause = (
+        _cause([each for each in zip(hours, weights, strict=True) if each[1]], room) if level >= FAIR else ""
+    )
+    return Week(
+        level and max(level, GOOD), period.at_levels.sum(0).tolist(), True, cause, _hazards(hours, period)
+    )
 
 
 def _amount(name: str, value: float) -> str:
     return f"{round(value, QUANTITIES[name].decimals):g} {QUANTITIES[name].unit}".strip()
 
 
-def _danger(hours: Sequence[Hour], room: Room, estimated: Collection[str]) -> str:
-    """Acute levels count, however short their share of the week."""
+def _hazards(hours: Sequence[Hour], period: Recorded) -> str:
+    """These count, however short their share of the week."""
     found = []
-    for name in ("co_ppm", "co2_ppm"):
-        most = max((hour.tallies[name][3] for hour in hours if name in hour.tallies), default=0)
-        if most >= ACUTE[name][1] and (name == "co_ppm" or name not in estimated):
-            found.append(f"{QUANTITIES[name].label} reached {_amount(name, most)}")
-    acute = []
-    for hour in hours if room.grader.profile.limits["pmv"].high else ():  # Not in a cold store or a sauna.
-        peopled = room.grader.profile.slept_in or sum(hour.used) == hour.count
-        low, high = ACUTE["temperature_c"] if peopled else (FROST, FIRE)
-        acute += [each for each in hour.tallies.get("temperature_c", [])[2:] if not low < each < high]
-    if acute:
-        found.append(f"Temperature reached {_amount('temperature_c', max(acute, key=lambda c: abs(c - 20)))}")
-    return f"Danger: {'. '.join(found)}." if found else ""
+    for name in sorted(period.acute):
+        extremes = [each for hour in hours if name in hour.dangers for each in hour.tallies[name][2:]]
+        worst = max(extremes, key=lambda each: abs(each - 20 * (name == "temperature_c")))
+        found.append(f"{QUANTITIES[name].label} reached {_amount(name, worst)}")
+    danger = [f"Danger: {'. '.join(found)}."] if found else []
+    return " ".join(danger + ["Damp for days while empty."] * bool(period.damp.any()))
 
 
 def _cause(bad: Sequence[tuple[Hour, float]], room: Room) -> str:

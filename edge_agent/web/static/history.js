@@ -137,6 +137,7 @@ function spanGrade({ span, summary }) {
       !whole && h("span.note", t("covers", share(Math.floor(100 * coverage), coverage))),
     ),
     grade &&
+      seconds.some(Boolean) &&
       h(
         "p.shares",
         percentages(seconds).map((value, index) =>

@@ -6,9 +6,9 @@ import pytest
 
 from edge_agent import Grader
 from edge_agent.core.record import timestamp
-from edge_agent.history.analysis import seconds
 from edge_agent.history.report import subjects
 from edge_agent.journal.writer import import_records
+from edge_agent.periods import seconds
 from edge_agent.votes.store import VoteStore
 from edge_agent.votes.vote import Moment, Vote
 from tests.support.logs import OFFICE, days, log

@@ -35,10 +35,10 @@ def test_two_high_days_are_two_days(room):
     assert (found["days_over"], found["days"]) == (2, 17)
 
 
-def test_a_short_log_gives_no_daily_or_yearly_mean(room):
-    assert [each["met"] for each in room(log("pm25", lambda hour: 80, range(0, 600, 5)))["limits"]] == [
-        None
-    ] * 3
+@pytest.mark.parametrize(("dust", "met"), [(30, None), (80, False)])
+def test_ten_hours_give_a_daily_mean_only_if_no_clean_air_could_mend_it(room, dust, met):
+    found = room(log("pm25", lambda hour: dust, range(0, 600, 5)))["limits"]
+    assert [each["met"] for each in found] == [met, None, None]
 
 
 def test_a_yearly_limit_needs_most_of_a_year(room):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from edge_agent.core.period import period_level
+from edge_agent.periods.verdict import period_level
 from tests.support.logs import OFFICE, days, log
 
 
@@ -13,18 +13,10 @@ def causes(found):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "flags", "level"),
-    [
-        ([96, 0, 0, 4], {}, 1),
-        ([95, 0, 0, 5], {}, 4),
-        ([94, 0, 3, 3], {}, 3),
-        ([0, 0, 0, 0], {"exceeded": True}, 0),
-        ([100, 0, 0, 0], {"exceeded": True}, 2),
-        ([100, 0, 0, 0], {"whole": False}, 2),
-    ],
+    ("seconds", "level"), [([96, 0, 0, 4], 1), ([95, 0, 0, 5], 4), ([94, 0, 3, 3], 3), ([0, 0, 0, 0], 0)]
 )
-def test_a_period_has_the_worst_grade_that_it_reached_for_a_twentieth(seconds, flags, level):
-    assert period_level(seconds, **flags) == level
+def test_a_period_has_the_worst_grade_that_it_reached_for_a_twentieth(seconds, level):
+    assert period_level(seconds) == level
 
 
 def test_shares_are_of_time_and_not_of_rows(room):
@@ -72,6 +64,31 @@ def test_two_hours_of_formaldehyde_a_day_are_poor_and_in_the_verdict(report, sav
 def test_one_exceeded_health_limit_rules_out_excellent(room):
     found = room(log("hcho_ugm3", lambda hour: 300 if 9 <= hour < 10 else 10, days(5)))
     assert (found["shares"]["excellent"], found["grade"]) == (0.98, "good")
+
+
+@pytest.mark.parametrize(("ppm", "grade"), [(5, "excellent"), (30, "good"), (80, "fair")])
+def test_the_terminal_grades_a_day_as_the_verdict_does(roomgrade, save, ppm, grade):
+    rows = log("co_ppm", lambda hour: ppm if 26 <= hour < 28 else 0, days(3))
+    words = roomgrade("grade", save(rows))[1]
+    assert re.findall(r"2026-03-1\d +(\w+)", words) == ["excellent", grade, "excellent"]
+    assert f"{grade.capitalize()}. The room was" in words
+
+
+def test_darkness_has_no_colour_and_that_is_no_missing_reading(room):
+    def row(hour):
+        return "22.5,300,3000" if 18 <= hour % 24 < 22 else "22.5,0,"
+
+    found = room(log("temp,lux,cct_k", row, days(3)), "--profile", "home", "--carry", 0)
+    assert (found["grade"], found["incomplete"], found["missing"]) == ("excellent", [], 0)
+
+
+def test_a_few_lost_minutes_are_no_gap_and_end_no_episode(room):
+    found = room(log("pm25", lambda hour: 90, [*range(540, 600), *range(605, 660)]))
+    assert (found["missing"], [each["hours"] for each in found["episodes"]]) == (0, [2])
+
+
+def test_one_day_clears_no_month(room):
+    assert room(log("pm25", lambda hour: 3, days(1)), "--until", "2026-04-15")["grade"] is None
 
 
 def test_a_quantity_that_is_mostly_blank_gives_no_finding(room, report):

@@ -23,7 +23,9 @@ ROOMS = {
     "hall": lambda time: {"co2_ppm": 500 if second_week(time) else 1300},
     "attic": lambda time: {"temperature_c": 31.0},
     "night": lambda time: {"temperature_c": 14.0 if time.hour < 4 else 23.0},
-    "blip": lambda time: {"co2_ppm": 2500 if (time.day, time.hour) == (11, 10) else 500},
+    "blip": lambda time: {
+        "co2_ppm": 2500 if (time.day, time.hour) == (11, 10) else 500 + 200 * (8 < time.hour < 16)
+    },
     "frost": lambda time: {"temperature_c": 2.0 if (time.day, time.hour) == (15, 4) else 23.0},
     "brief": lambda time: {} if time.day == 12 else None,
     "boiler": lambda time: {"co_ppm": 80 if (time.day, time.hour, time.minute) == (14, 3, 0) else 0},

@@ -44,6 +44,11 @@ class Check(Table, frozen=True, kw_only=True):
         if self.hours not in ("all", "occupied"):
             parse_hours(self.hours, False)
 
+    @property
+    def read(self) -> str:
+        """The quantity that must be read for it."""
+        return DERIVED.get(self.quantity, self.quantity)
+
 
 class Limit(Check, frozen=True, kw_only=True):
     window: str

@@ -1,8 +1,9 @@
-"""A room's past in a chart's steps: from every record where they are short, else from hourly roll-ups."""
+"""A room's past in steps: from every record where they are short, else from hourly roll-ups."""
 
 import math
-from collections.abc import Iterator
-from itertools import chain, groupby
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from statistics import median_high
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,12 +13,13 @@ from edge_agent.comfort import Array
 from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import GRADES, QUANTITIES
 from edge_agent.journal import Entry, JournalReader
-from edge_agent.journal.hours import Hour
+from edge_agent.journal.hours import Hour, read_dangers, read_level
 
-_MEASURED = [name for name in QUANTITIES if name not in ("occupied", "sound_floor_dba")]
+_MEASURED = [name for name in QUANTITIES if name != "sound_floor_dba"]
 FIELDS = ("score", "pmv", *_MEASURED)
 _BY_ENERGY = [FIELDS.index(name) for name in _MEASURED if QUANTITIES[name].average == "energy"]
 _LEVELS = 1 + len(GRADES)
+_LONGEST_EARLIER_INTERVAL = 300
 
 
 class Step(NamedTuple):
@@ -30,6 +32,11 @@ class Step(NamedTuple):
     """Whether `levels` counts only those made while the room was in use. An old roll-up cannot tell."""
     figures: Array
     """For each of `FIELDS`: the `STATISTICS`, with NaN for what is not known."""
+    first: float
+    """The time of its first record, or of a roll-up's start."""
+    dangers: Collection[str]
+    damp_or_dry: int = 0
+    """Only a roll-up counts these records, since it takes days of them to matter."""
 
 
 STATISTICS = ("low", "mean", "high", "low_at", "high_at", "count")
@@ -52,6 +59,8 @@ class _Record(msgspec.Struct, gc=False):
     domains: _Domains
     readings: _Readings  # type: ignore[valid-type]
     in_use: bool = True
+    held: dict[str, float] | None = None
+    danger: tuple[str, ...] = ()
 
 
 _decode = msgspec.json.Decoder(_Record).decode
@@ -63,7 +72,7 @@ def steps(reader: JournalReader, room: str, start: float, end: float, width: int
     if width == HOUR:
         yield from _of_records(reader, room, start, whole_hour, HOUR)
         for day in range(whole_hour, math.ceil(end), DAY):
-            yield from map(_of_hour, reader.hours(room, day, min(day + DAY, end)))
+            yield from map(of_hour, reader.hours(room, day, min(day + DAY, end)))
         return
     fine = _of_records(reader, room, start, end, width)
     first = next(fine, None)
@@ -71,7 +80,7 @@ def steps(reader: JournalReader, room: str, start: float, end: float, width: int
     kept_from = first.start if first else end
     hours = reader.hours(room, whole_hour, kept_from)
     if hours and hours[0].start + HOUR <= kept_from:
-        yield from map(_of_hour, hours)
+        yield from map(of_hour, hours)
         kept_from = hours[-1].start + HOUR
     if first:
         yield from (step for step in chain([first], fine) if step.start >= kept_from)
@@ -84,9 +93,13 @@ def _of_records(reader: JournalReader, room: str, start: float, end: float, widt
 
 
 def _sum_up(entries: list[Entry], start: float, end: float) -> Step:
-    levels, rows = [0] * _LEVELS, list[Any]()
+    levels, rows, dangers = [0] * _LEVELS, list[Any](), set[str]()
     for entry in entries:
         record = _decode(entry.body)
+        if record.held or record.danger:
+            whole = msgspec.json.decode(entry.body)
+            record.level = read_level(whole)
+            dangers |= read_dangers(whole)
         levels[record.level or 0] += record.in_use
         rows.append((record.score, record.domains.thermal.pmv, *msgspec.structs.astuple(record.readings)))
     values, times = np.array(rows, float), np.array([entry.time / 1e9 for entry in entries])
@@ -95,10 +108,11 @@ def _sum_up(entries: list[Entry], start: float, end: float) -> Step:
     values[:, _BY_ENERGY] = 10 ** (values[:, _BY_ENERGY] / 10)
     mean = np.nansum(values / np.maximum(count, 1), axis=0) + np.where(count, 0, np.nan)
     mean[_BY_ENERGY] = 10 * np.log10(mean[_BY_ENERGY])
-    return Step(start, end, len(entries), levels, True, np.array([low, mean, high, low_at, high_at, count]))
+    figures = np.array([low, mean, high, low_at, high_at, count])
+    return Step(start, end, len(entries), levels, True, figures, times[0], dangers)
 
 
-def _of_hour(hour: Hour) -> Step:
+def of_hour(hour: Hour) -> Step:
     figures = np.full((len(STATISTICS), len(FIELDS)), np.nan)
     fields = hour.fields()
     for column, name in enumerate(FIELDS):
@@ -106,4 +120,13 @@ def _of_hour(hour: Hour) -> Step:
             high_at = hour.start + hour.peaks.get(name, math.nan)
             figures[:, column] = *fields[name], math.nan, high_at, hour.tallies[name][0]
     levels = hour.used or [hour.count - sum(hour.levels), *hour.levels]
-    return Step(hour.start, hour.start + HOUR, hour.count, levels, bool(hour.used), figures)
+    start, by_use = hour.start, bool(hour.used)
+    return Step(
+        start, start + HOUR, hour.count, levels, by_use, figures, start, hour.dangers, hour.damp_or_dry
+    )
+
+
+def spacing_of(found: Sequence[Step], interval: float) -> float:
+    """The seconds between records, which may have been more before a change of the interval."""
+    spacings = [(after.start - step.start) / max(step.records, 1) for step, after in pairwise(found)]
+    return max(interval, min(median_high(spacings or [0]), _LONGEST_EARLIER_INTERVAL))

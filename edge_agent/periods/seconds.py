@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_agent.comfort import Array
-from edge_agent.core.durations import DAY
-from edge_agent.history.reading.sparse import LEAST, MOST
-from edge_agent.history.reading.zones import SECOND_US
+from edge_agent.core.durations import DAY, HOUR, MINUTE
+
+PAUSE = 15 * MINUTE
+"""Up to this, a pause is no gap, and ends no episode."""
 
 _ROWS = 250_000
 
@@ -20,16 +21,16 @@ def blocks(count: int) -> Iterator[slice]:
 
 
 def durations(times: Array) -> Array:
-    """A row stands until the next, unless the pause is far longer than those around it: that is a gap."""
+    """From microseconds. A row stands until the next, unless the pause is far longer than those around it."""
     pauses = np.full(len(times), np.nan, np.float32)
-    np.divide(np.diff(times), SECOND_US, out=pauses[:-1])
+    np.divide(np.diff(times), 1_000_000, out=pauses[:-1])
     if not (last := pauses != 0).all():  # Rows with the same time share it.
         counts = np.diff(np.flatnonzero(last), prepend=-1)
         return (durations(times[last]) / counts).astype(np.float32).repeat(counts)
-    long = np.flatnonzero(~(pauses <= LEAST * 60))
+    long = np.flatnonzero(~(pauses <= PAUSE))
     around = sliding_window_view(np.pad(pauses, 12, constant_values=np.nan), 25)[long]
     # The second rule is for sensors that report in bursts: seconds apart, every half hour.
-    typical, between_bursts = _usual(around[:, 10:15], 0.5, DAY), _usual(around, 0.9, MOST * 60)
+    typical, between_bursts = _usual(around[:, 10:15], 0.5, DAY), _usual(around, 0.9, 12 * HOUR)
     usual = np.where(between_bursts < 10 * typical, typical, between_bursts)
     pauses[long] = np.where(pauses[long] <= 2.5 * usual, pauses[long], usual)
     return pauses
