@@ -68,7 +68,7 @@ class Recorded(Period):
         return found
 
     def ahead(self) -> Array:
-        return np.array([_ahead(step.first, self.room) for step in self.steps]) / MINUTE
+        return np.array([_ahead(step.first, self.room) / MINUTE for step in self.steps])
 
     def values(self, name: str) -> Array:
         return self._figure(self.statistic, name)
