@@ -3,7 +3,7 @@
 import os
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
@@ -115,8 +115,8 @@ def steps(numbers: Sequence[int]) -> list[int]:
     return list(map(sub, numbers, [0, *numbers]))
 
 
-def blocks_of(entries: Iterable[Entry], level: int) -> Iterator[Block]:
-    ordered, compress = sorted(entries, key=attrgetter("room", "seq")), compressor(level).compress
+def blocks_of(entries: Iterable[Entry], compress: Callable[[bytes], bytes]) -> Iterator[Block]:
+    ordered = sorted(entries, key=attrgetter("room", "seq"))
     for start in range(0, len(ordered), _RECORDS_A_BLOCK):
         seqs, times, rooms, alerts, bodies = zip(*ordered[start : start + _RECORDS_A_BLOCK], strict=True)
         keys = compress(msgspec.msgpack.encode((rooms, steps(seqs), steps(times), alerts)))

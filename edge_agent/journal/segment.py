@@ -77,7 +77,7 @@ class Segment(NamedTuple):
 
 
 def packed(entries: Sequence[Entry]) -> list[Block]:
-    return list(frames.blocks_of(entries, _LEVEL))
+    return list(frames.blocks_of(entries, frames.compressor(_LEVEL).compress))
 
 
 def segments_in(data_dir: Path) -> list[Segment]:

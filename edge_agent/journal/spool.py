@@ -5,7 +5,7 @@ Appending costs a card a page or two a minute, where a commit to SQLite would co
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from edge_agent.journal.database import pack_state
 from edge_agent.journal.frames import Block, Frame, State, Wanted
 from edge_agent.journal.layout import SPOOL, Entry
 
-_LEVEL = 1
 _RECORDS_AT_ONCE = 4000
 
 
@@ -58,9 +57,9 @@ def read(data_dir: Path) -> Spooled:
     return Spooled(blocks, state, len(data) - whole)
 
 
-def append(data_dir: Path, entries: Sequence[Entry], state: Mapping[str, bytes], synced: bool = False) -> int:
+def append(data_dir: Path, blocks: Iterable[Block], state: Mapping[str, bytes], synced: bool = False) -> int:
     """Give the file's new size. A write that fails is taken back, so that no part of a batch is left."""
-    new: list[Frame] = [*frames.blocks_of(entries, _LEVEL), *([State(pack_state(state))] if state else [])]
+    new: list[Frame] = [*blocks, *([State(pack_state(state))] if state else [])]
     with (data_dir / SPOOL).open("ab", 0) as file:
         data, before = b"".join(map(frames.encode, new)), file.tell()
         try:

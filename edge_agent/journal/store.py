@@ -11,7 +11,7 @@ from pathlib import Path
 from edge_agent.journal import hours, spool, sqlite
 from edge_agent.journal.database import Database, unpack_state
 from edge_agent.journal.format1 import RENAMED, Format1
-from edge_agent.journal.frames import Block, Wanted
+from edge_agent.journal.frames import Block, Wanted, blocks_of, compressor
 from edge_agent.journal.layout import FILE, RECORDS, SPOOL, Entry
 from edge_agent.journal.reader import JournalReader
 from edge_agent.journal.segment import MOST_RECORDS, Segment, packed, segments_in, sync_folder
@@ -39,6 +39,7 @@ class Store:
         self.state = self._prepare(state)
         self.database = Database(self.path, limit)
         self._spooled_records = self._writes = 0
+        self._compress = compressor(1).compress
 
     def close(self) -> None:
         self.database.close()
@@ -61,7 +62,7 @@ class Store:
 
     def append(self, entries: Sequence[Entry], state: Mapping[str, bytes], synced: bool = False) -> None:
         changed = {key: value for key, value in state.items() if self.state.get(key) != value}
-        self.spooled = spool.append(self.folder, entries, changed, synced)
+        self.spooled = spool.append(self.folder, blocks_of(entries, self._compress), changed, synced)
         self.state |= changed
         self._spooled_records += len(entries)
         self._writes += bool(entries)
