@@ -86,11 +86,9 @@ class _Adviser(Situation):
     def faults(self) -> list[str]:
         """Dangers, CO, then all else that is outside its limit; or what keeps the room from excellent."""
         record, cause = self.record, self.record["cause"]
-        found = [
-            factor
-            for factor, level in self.levels.items()
-            if level > 2 or (level == 2 and self._is_eased(factor))
-        ]
+        found = [*self.outside]
+        if record["estimated"]:
+            found += [name for name, level in self.levels.items() if level == 2 and self._is_eased(name)]
         if cause and cause not in found and (record["level"] or 0) > (2 if found or record["partial"] else 1):
             found.append(cause)
         if len(found) > 1:
@@ -113,7 +111,7 @@ class _Adviser(Situation):
     def _is_eased(self, factor: str) -> bool:
         """An estimate has a grade of slack, so a good one is past the usual limit already."""
         name = "temperature_c" if factor == "pmv" else factor
-        return name in self.record["estimated"] and FACTORS[factor].domain not in SLACK
+        return name in self.record["estimated"] and self.knows(factor) and FACTORS[factor].domain not in SLACK
 
     def _urgency(self, factor: str) -> tuple[bool, bool, int, float]:
         edges = getattr(self.profile.bands[factor], self.side(factor))

@@ -125,7 +125,7 @@ def _memberships(graded: Graded) -> Array:
     """(rows, readings, 4). A grade's mass is its plausibility less the next better one's, and poor's is 1."""
     masses = _DIFFERENCES @ graded.verdicts.plausibility
     masses[:, -1] += 1
-    return rounded(OFF + (ON - OFF) * masses, 100).transpose(0, 2, 1)
+    return rounded(OFF + (ON - OFF) * masses).transpose(0, 2, 1)
 
 
 def _add_figures(
@@ -133,7 +133,7 @@ def _add_figures(
 ) -> None:
     """`known` has the readings and `Figures.singles`."""
     worked = block.matrix.take([ROW[name] for name in (*plan.restated, *_NOTED)], axis=0)
-    *restated, surfaces, backgrounds = rounded(worked, 100).tolist()
+    *restated, surfaces, backgrounds = rounded(worked).tolist()
     for factor, values in zip(plan.restated, restated, strict=True):
         rows = domains[plan.ranking.factors[factor]]
         for domain, value, given in zip(rows, values, known.get(factor, values), strict=True):
@@ -169,7 +169,7 @@ def _assumed(block: Block) -> list[Numbers]:
     columns = {}
     if block.conditions is not None:
         unmeasured = np.where(np.isnan(block.matrix[: len(CONDITIONS)]), block.conditions, np.nan)
-        columns = dict(zip(CONDITIONS[1:], rounded(unmeasured[1:], 100).tolist(), strict=True))
+        columns = dict(zip(CONDITIONS[1:], rounded(unmeasured[1:]).tolist(), strict=True))
     return _rows(columns, block.values.shape[1])
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from edge_agent.comfort import Array
 from edge_agent.comfort.danger import DANGERS
-from edge_agent.comfort.hours import DAY_MINUTES
 from edge_agent.comfort.networks.annoyance import annoyance
 from edge_agent.comfort.plan import Graded, Plan
 from edge_agent.comfort.pmv import ppd
@@ -56,20 +55,17 @@ def scores_and_causes(plan: Plan, graded: Graded) -> tuple[Array, Array]:
 
 def figures(plan: Plan, graded: Graded) -> Figures:
     block = graded.block
-    belief = np.where(graded.levels[-1], plan.fusion.belief(graded.verdicts), np.nan)
-    singles = {"belief": rounded(belief, 100)}
+    numbers = {"belief": np.where(graded.levels[-1], plan.fusion.belief(graded.verdicts), np.nan)}
     if plan.thermal:
         pmv, taught = block["iso_pmv"], plan.thermal.is_taught
         sensation = block["sensation"] if taught else plan.thermal.sensation(block)
-        singles |= {
-            "pmv": rounded(pmv, 100),
-            "ppd": rounded(ppd(pmv), 10),
-            "sensation": rounded(sensation, 100),
-        }
-        singles["basis"] = (np.fmax(block["basis"], 0).astype(np.int8) + 1) * (pmv == pmv)
+        numbers |= {"pmv": pmv, "ppd": np.rint(ppd(pmv) * 10) / 10, "sensation": sensation}
     if "sound_dba" in plan.names:
         sound = block.values[plan.names.index("sound_dba")].astype(np.float32)
-        singles["annoyance"] = rounded(annoyance(sound, block.minutes % DAY_MINUTES, plan.profile.zone), 100)
+        numbers["annoyance"] = annoyance(sound, block.minutes, plan.profile.zone)
+    singles = dict(zip(numbers, rounded(np.array([*numbers.values()])), strict=True))
+    if plan.thermal:
+        singles["basis"] = (np.fmax(block["basis"], 0).astype(np.int8) + 1) * (pmv == pmv)
     if plan.has_outdoors:
         singles["window"] = plan.window(block, graded.positions)
     if block.danger is not None:
@@ -100,7 +96,7 @@ def columns(plan: Plan, graded: Graded, details: bool) -> dict[str, Array]:
     return found
 
 
-def rounded(values: Array, parts: int) -> Array:
-    """To the nearest of `parts` in one, as the float64 that prints short. Adding 0 turns -0.0 into 0.0."""
-    nearest: Array = (np.rint(values * parts) + 0) / np.float64(parts)
+def rounded(values: Array) -> Array:
+    """To two decimals, as the float64 that prints short. Adding 0 turns -0.0 into 0.0."""
+    nearest: Array = (np.rint(values * 100) + 0).astype(np.float64) / 100
     return nearest

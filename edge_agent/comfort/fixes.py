@@ -28,22 +28,28 @@ class Situation:
         if "pmv" in (thermal := record["domains"]["thermal"]):
             values["pmv"] = thermal["pmv"]
         self.levels: dict[str, int] = {}
-        self.judged = values.copy()
+        self.judged = values
         for domain in record["domains"].values():
             if "factors" in domain:
-                for name, level in domain["factors"].items():
-                    # Another node's record may have factors that this release does not know.
-                    if name in FACTORS and name in values:
-                        self.levels[name] = level
+                self.levels |= domain["factors"]
                 if "judged" in domain:
-                    self.judged |= domain["judged"]
+                    self.judged = self.judged | domain["judged"]
+        self.outside: dict[str, str] = {}
+        """The side of each factor that is outside its limit."""
+        for name, level in self.levels.items():
+            if level > 2 and self.knows(name):
+                self.outside[name] = self.side(name)
+
+    def knows(self, factor: str) -> bool:
+        """Another node's record may have factors that this release does not know."""
+        return factor in FACTORS and factor in self.values
 
     def side(self, factor: str) -> str:
         return "low" if self.judged.get(factor, 0) < self.profile.divides[factor] else "high"
 
     def has(self, factor: str, side: str = "high") -> bool:
         """Whether the factor is outside its limit on that side."""
-        return self.levels.get(factor, 0) > 2 and self.side(factor) == side
+        return self.outside.get(factor) == side
 
     @property
     def is_empty(self) -> bool:

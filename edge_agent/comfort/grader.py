@@ -37,9 +37,8 @@ class _Batch(NamedTuple):
     minutes: Array
 
     def values(self, given: Mapping[str, Array]) -> Array:
-        return np.array([column[self.rows] for column in given.values()], np.float64).reshape(
-            len(given), self.size
-        )
+        columns = [column[self.rows] for column in given.values()]
+        return np.array(columns, np.float64).reshape(len(given), self.size)
 
 
 class Grader:
@@ -211,9 +210,10 @@ class Grader:
         plans(False)  # The names are checked even if there are no rows.
         minutes, night = arguments.minutes(time, count), self.profile.night
         at_night = night.hours.take(minutes) if night else np.zeros(1, bool)
-        for period in (False, True):
-            ours = at_night == period
-            chosen = None if ours.all() else np.flatnonzero(ours)
+        periods: dict[bool, Array | None] = {bool(nights := np.count_nonzero(at_night)): None}
+        if 0 < nights < len(at_night):
+            periods = {False: np.flatnonzero(~at_night), True: np.flatnonzero(at_night)}
+        for period, chosen in periods.items():
             total = count if chosen is None else len(chosen)
             for start in range(0, total, _BLOCK):
                 part = slice(start, min(start + _BLOCK, total))
@@ -224,4 +224,4 @@ class Grader:
 
 
 def _words(name: str, codes: Array) -> Array:
-    return WORDS[name].take(codes) if codes.any() else np.empty(len(codes), object)  # That is all None.
+    return WORDS[name][codes] if codes.any() else np.empty(len(codes), object)  # That is all None.

@@ -22,7 +22,6 @@ from edge_agent.core.context import BITS, NEEDED_BY, UNHEARD
 from edge_agent.core.quantities import QUANTITIES, quantity
 
 _GOOD = 2
-_ONE_PERIOD = np.zeros(1, np.intp)
 
 
 class Method(NamedTuple):
@@ -68,15 +67,13 @@ class Plan:
             self._rules.append(danger)
         self.has_outdoors = "outdoor_c" in names or "outdoor_pm25_ugm3" in names
 
-        # Day and night have the same inputs, so that their rows have the same columns.
         factors = {*names, "pmv"} if self.thermal else {*names}
-        limits = {name for each in method.profile.periods for name in LIMITS if any(each.limits[name])}
-        limits = {name for name in limits if Input(name).factor in factors}
+        limits = {name for name in _limits(method.profile, profile) if Input(name).factor in factors}
         doubts |= {"pmv"} if "temperature_c" in doubts else set()
         doubts |= {"tvoc_ugm3"} if "voc_index" in names else set()
         # With nothing to grade, PMV stands in as a source that is always missing.
         self.fusion = Fusion(sources(limits, doubts, method.models) or sources({"pmv"}, (), method.models))
-        self._scale = Scale(self.fusion.inputs, [profile])
+        self._scale = Scale(self.fusion.inputs, profile)
         self._doubt = Doubt(self.fusion.inputs, profile, {name: high for name, (_, high) in ACUTE.items()})
         self.ranking = Ranking(self.fusion.inputs, self.fusion.domains)
         restated = {"pmv", *(factor for factor, _ in called_for)}
@@ -115,7 +112,7 @@ class Plan:
                 matrix[ROW["sensation"]] = self.thermal.sensation(block)
         for rule in self._rules:
             rule(block)
-        positions = self._scale(matrix, _ONE_PERIOD)
+        positions = self._scale(matrix)
         self._doubt(positions, matrix, measured_tvoc)
         return block, measured_tvoc, positions
 
@@ -144,3 +141,11 @@ class Plan:
             for name, column in self._lesson.columns(rows["temperature_c"]).items():
                 np.copyto(rows[name], column, where=untaught)
         return values, measured
+
+
+def _limits(profile: Profile, period: Profile) -> set[str]:
+    """The period's own, and the other's for any further factor, so that all rows have the same columns."""
+    own = {name for name in LIMITS if any(period.limits[name])}
+    judged = {Input(name).factor for name in own}
+    further = (name for name in LIMITS if Input(name).factor not in judged)
+    return own | {name for name in further if any(any(each.limits[name]) for each in profile.periods)}

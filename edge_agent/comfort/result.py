@@ -20,7 +20,8 @@ class Result:
     @property
     def level(self) -> int:
         """1 for excellent to 4 for poor, or 0 when there was nothing to grade."""
-        return int(self._graded.levels[-1, 0])
+        level: int = self._graded.levels.item(-1)
+        return level
 
     @property
     def grade(self) -> str | None:

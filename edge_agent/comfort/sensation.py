@@ -22,7 +22,7 @@ PMV_SHARE = 0.15
 # Stored weights depend on these. Each input is held within what the field studies cover, and then scaled.
 _LOW, _HIGH, _MIDDLE, _SPREAD = np.array(
     [[-60, 90, 25, 5], [-9, 9, 0, 1], [10, 90, 50, 40], [-10, 35, 20, 10], [0, 2, 1, 2], [1, 1, 0, 1]],
-    np.float64,
+    np.float32,
 ).T[..., None]
 
 _LEEWAY = 2.5
@@ -36,7 +36,7 @@ _RAMPS = (
     ("clo", 1.6, 2.2),
 )
 _RAMP_ROWS = np.array([CONDITIONS.index(name) for name, _, _ in _RAMPS])
-_RAMP_STARTS, _RAMP_SLOPES = np.array([(start, 1 / (end - start)) for _, start, end in _RAMPS]).T[..., None]
+_RAMP_STARTS, _RAMP_WIDTHS = np.array([(a, b - a) for _, a, b in _RAMPS], np.float32).T[..., None]
 
 _SHAPES: weights.Shapes = {"hidden": ("units", len(INPUTS) + 1), "output": (2, "units"), "bias": (2, 1)}
 
@@ -69,16 +69,15 @@ class Sensation:
         return cls(BP(**{name: each.astype(np.float64) for name, each in stored.items()}))
 
     def __call__(self, pmv: Array, conditions: Array, outdoor_mean: Array | float, cooling: Cooling) -> Array:
-        # In float64, so that a reading gets the same two decimals in a batch of any size.
-        conditions = conditions.astype(np.float64)
         air, rows = conditions[0], inputs(pmv, conditions, outdoor_mean, cooling)
         unknown = np.isnan(rows[3])
         rows[3][unknown] = 0
-        informed, uninformed = self.network(rows)
+        # The sums are in float64, so that a reading gets the same two decimals in a batch of any size.
+        informed, uninformed = self.network(rows.astype(np.float64)).astype(rows.dtype)
         vote = np.where(unknown, uninformed, informed) + baseline(air, pmv)
         ramps = conditions.take(_RAMP_ROWS, axis=0)
         ramps -= _RAMP_STARTS
-        ramps *= _RAMP_SLOPES
+        ramps /= _RAMP_WIDTHS
         under, over = ramps.clip(0, 1, ramps)[:2] * _LEEWAY
         apart = np.minimum(np.maximum(vote - pmv, -under), over)
         blend: Array = pmv + apart * (1 - np.maximum.reduce(ramps[2:]))

@@ -48,7 +48,7 @@ class Thermal:
         air = measured[0]
         conditions: Array = slope * air
         conditions += intercept
-        np.minimum(np.maximum(conditions, least, out=conditions), most, out=conditions)
+        conditions.clip(least, most, conditions)
         if self.follows_weather:
             worn = adaptive.clothing(air, matrix[ROW["outdoor_mean_c"]], self._at_home)
             np.copyto(conditions[5], worn, where=worn == worn)
@@ -66,7 +66,7 @@ class Thermal:
         # by which a network says that the conditions are outside its range.
         settled = (np.abs(hundredths - nearest) < 0.495) | np.isnan(conditions[0])
         if len(rows := (~settled).nonzero()[0]):
-            exact = self._exact(conditions[:, rows].astype(np.float64), ~np.isnan(hundredths[rows]))
+            exact = self._exact(conditions.take(rows, 1).astype(np.float64), ~np.isnan(hundredths[rows]))
             nearest[rows] = np.rint((exact + self._offset) * 100)
         return nearest / 100
 
@@ -83,7 +83,7 @@ class Thermal:
     def _exact(self, conditions: Array, answered: Array) -> Array:
         """The model's vote where it `answered` in float32, and otherwise the equation's."""
         vote = np.full(len(answered), np.nan)
-        vote[answered] = self._model(conditions[:, answered])
+        vote[answered] = self._model(conditions.compress(answered, 1))
         if (unanswered := np.isnan(vote)).any():
-            vote[unanswered] = pmv(conditions[:, unanswered])
+            vote[unanswered] = pmv(conditions.compress(unanswered, 1))
         return vote

@@ -56,13 +56,13 @@ def labelled(log: Log, label: str, domain: str, profile: Profile, path: Path) ->
         raise InputError(f"{path} has {wrong!r} under {label!r}. Write {', '.join(GRADES)}, or 1 to 4.")
     grades = np.array([_LABELS.get(text, -1) for text in texts])
 
-    period = np.zeros(1, np.intp)
-    if profile.night and log.timed:
-        period = profile.night.hours.take(minute_of_week(log.frame.select(LOCAL).to_series().to_numpy()))
     estimated = pl.col("estimated").cast(pl.String)
     direct = (pl.when(~estimated.str.contains(name)).then(name) for name in names)
-    values = log.frame.select(direct).to_numpy().T.astype(np.float64)
-    positions = Scale(inputs, profile.periods)(Rows(names)(values), period)
+    matrix = Rows(names)(log.frame.select(direct).to_numpy().T.astype(np.float64))
+    positions = Scale(inputs, profile)(matrix)
+    if profile.night and log.timed:
+        at_night = profile.night.hours.take(minute_of_week(log.frame.select(LOCAL).to_series().to_numpy()))
+        positions = np.where(at_night, Scale(inputs, profile.night)(matrix), positions)
     usable = (grades >= 0) & ~np.isnan(positions).all(0)
     if usable.sum() < FEWEST_ROWS:
         raise InputError(

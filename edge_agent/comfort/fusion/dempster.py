@@ -50,10 +50,11 @@ class Fusion:
     def __call__(self, positions: Array) -> Verdicts:
         """From positions (inputs, readings), NaN where a factor does not count."""
         count, readings = len(self._panel.sources), positions.shape[1]
-        fed = np.sign(np.dot(self._feeds, positions == positions))  # 1 if any of its inputs is not NaN.
-        sources = np.ones((count + 1, 3, readings), np.float32)
+        fed = np.sign(self._feeds.dot(positions == positions))  # 1 if any of its inputs is not NaN.
+        sources = np.empty((count + 1, 3, readings), np.float32)
+        joined = np.empty((len(self.domains) + 1, 3, readings), np.float32)
+        sources[-1] = joined[-1] = 1
         sources[:-1] = discount(self._panel(positions), RELIABILITY * fed[:count, None])
-        joined = np.ones((len(self.domains) + 1, 3, readings), np.float32)
         joined[:-1] = combine(sources.take(self._of_domain, axis=0))
         joined[-1] = combine(joined.reshape(-1, readings).take(self._of_room, axis=0))
         # The best grade that is at least half plausible: one past those that are not.
@@ -67,7 +68,7 @@ class Fusion:
         ruled_out = (room < 0.5).astype(np.float32)
         # Plausibility rises with the grade, so this is the room's grade's less the next better one's.
         mass = np.minimum.reduce(room + ruled_out, initial=1) - np.maximum.reduce(room * ruled_out)
-        unseen = len(ASPECTS) - np.add.reduce(np.dot(self._looks, verdicts.present).clip(0, 1))
+        unseen = len(ASPECTS) - np.add.reduce(self._looks.dot(verdicts.present).clip(0, 1))
         belief: Array = mass * (1 - unseen * (4 - verdicts.level[-1]) / (4 * len(ASPECTS)))
         return belief
 

@@ -24,7 +24,9 @@ def commonality(focal: Sequence[int] = SUBSETS, of: Sequence[int] = SUBSETS) -> 
 
 def discount(commonalities: Array, reliability: Array | float) -> Array:
     """Move the unreliable share of each mass to "any grade". Reliability 0 is all ignorance."""
-    discounted: Array = 1 + (commonalities - 1) * reliability
+    discounted: Array = commonalities - 1
+    discounted *= reliability
+    discounted += 1
     return discounted
 
 

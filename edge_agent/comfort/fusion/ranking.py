@@ -10,6 +10,8 @@ from edge_agent.comfort.fusion.scale import Input
 from edge_agent.comfort.fusion.sources import LIMITS
 
 _STEPS = 250  # To a band. One step is a tenth of a point of score.
+_QUARTERS = np.array([(0, 0), (0, 250), (251, 500), (501, 750), (751, 1000)], np.float32).T.copy()
+"""The first and the last step of each level."""
 
 
 class Ranking:
@@ -37,9 +39,8 @@ class Ranking:
         of_room, cause = _worst((of_domains - self._domain_slack)[:, None], causes[:, None])
 
         steps = np.rint(np.concatenate([of_domains, of_room]) * _STEPS)
-        # A grade's quarter starts one step past its edge, but for excellent's, which starts at 0.
-        edge = (level - 1) * np.float32(_STEPS)
-        held = np.minimum(np.maximum(steps, edge + np.sign(edge)), edge + _STEPS)
+        first, last = _QUARTERS.take(level, axis=1)
+        held = np.minimum(np.maximum(steps, first), last)
         return (4 * _STEPS - held).astype(np.float64) / 10, np.concatenate([causes, cause])
 
     def factor_levels(self, positions: Array) -> Array:

@@ -31,21 +31,19 @@ class Input(NamedTuple):
 class Scale:
     """The outer bands are as wide as their neighbours, so each side is two lines that meet at 2."""
 
-    def __init__(self, inputs: Sequence[Input], periods: Sequence[Profile]) -> None:
+    def __init__(self, inputs: Sequence[Input], profile: Profile) -> None:
         none = (np.nan,) * 3
-        limits = [[[side or none for side in each.limits[one.limit]] for one in inputs] for each in periods]
-        excellent, good, fair = np.array(limits, np.float32).T  # Each (sides, inputs, periods).
-        self._lines = np.array([good, good - excellent, fair - good])
+        limits = [[side or none for side in profile.limits[one.limit]] for one in inputs]
+        excellent, good, fair = np.array(limits, np.float32).T[..., None].copy()  # Each (sides, inputs, 1).
+        self._middle, self._inner, self._outer = good, good - excellent, fair - good
         self._rows = np.array([ROW[one.factor] for one in inputs], np.intp)
 
-    def __call__(self, matrix: Array, period: Array) -> Array:
+    def __call__(self, matrix: Array) -> Array:
         """Positions (inputs, readings), not yet held within 0 to 4. NaN where a factor does not count."""
-        values = matrix.take(self._rows, axis=0)
-        middle, inner, outer = self._lines.take(period, axis=-1)
-        beyond = values - middle
+        beyond = matrix.take(self._rows, axis=0) - self._middle
         # min(beyond / inner, 0) + max(beyond / outer, 0), in place. A low side's widths are negative.
-        sides = beyond / inner
-        beyond /= outer
+        sides = beyond / self._inner
+        beyond /= self._outer
         sides.clip(-np.inf, 0, sides)
         sides += beyond.clip(0, np.inf, beyond)
         positions: Array = np.fmax(sides[0], sides[1])

@@ -36,10 +36,11 @@ def off_the_edges(positions: Array) -> Array:
     On an edge a network is undecided. So it sees a limit that is met from at least `_MET` inside the band,
     and one that is broken from at least `_BROKEN` outside, and the grade turns exactly at the limit.
     """
-    held: Array = np.fmax(positions.clip(_BEST, 4), _BEST)
-    upper_edge = np.ceil(held)
+    held: Array = np.fmax(positions, _BEST)
+    upper_edge = np.ceil(held.clip(0, 4, held))
     np.maximum(held, upper_edge - (1 - _BROKEN), out=held)
-    np.minimum(held, upper_edge - _MET, out=held)
+    upper_edge -= _MET
+    np.minimum(held, upper_edge, out=held)
     return held
 
 

@@ -23,9 +23,9 @@ _PERIOD_OF_MINUTE = np.repeat([2, 0, 1, 2], 60 * np.diff([0, 7, 12, 22, 24]))
 _ROW_OF_MINUTE = (_PERIOD_OF_MINUTE * (_STEPS + 1) + 0.5).astype(np.float32)  # The half rounds the level.
 
 
-def annoyance(level_dba: Array, minute_of_day: Array, zone: Zone) -> Array:
+def annoyance(level_dba: Array, minute_of_week: Array, zone: Zone) -> Array:
     """From 0 (not annoyed) to 1 (extremely annoyed), to two decimals. NaN where the level is NaN."""
-    places = np.fmin(level_dba * 10, _STEPS) + _ROW_OF_MINUTE.take(minute_of_day)
+    places = np.fmin(level_dba * 10, _STEPS) + _ROW_OF_MINUTE.take(minute_of_week, mode="wrap")
     degrees: Array = _table(zone).take(places.astype(np.intp))
     return degrees
 

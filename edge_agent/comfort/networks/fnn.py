@@ -84,8 +84,7 @@ class FNN:
         if half:
             first = firing(sets[..., :half, :, :])
             outputs = outputs.reshape(*first.shape[:-2], -1, *first.shape[-2:])
-            outputs *= first[..., None, :, :]
-            outputs = np.add.reduce(outputs, axis=-2)
+            outputs = np.einsum("...orn,...rn->...on", outputs, first)
         return outputs
 
     def __call__(self, inputs: Array) -> Array:

@@ -43,7 +43,7 @@ _SLOPES, _CONSTANTS = _LINES[:, :-1].copy(), _LINES[:, -1:].copy()
 
 def features(conditions: Array) -> Array:
     """From `pmv.CONDITIONS` (6, readings) to `FEATURES` and a row of ones."""
-    rows: Array = np.dot(_SLOPES, conditions)
+    rows: Array = _SLOPES.dot(conditions)
     rows += _CONSTANTS
     speed, convection, bareness, spare, ones = rows[2], rows[6], rows[7], rows[8], rows[9]
     np.reciprocal(bareness, bareness)
@@ -73,10 +73,10 @@ class PmvNetwork:
 
     def __call__(self, conditions: Array) -> Array:
         """PMV for `pmv.CONDITIONS` (6, readings), or NaN outside `ranges`."""
-        inputs = np.dot(self._scaling, features(conditions))
+        inputs = self._scaling.dot(features(conditions))
         outside = np.maximum.reduce(np.abs(inputs[:6])) > 1.0001
         vote: Array = self.network(with_ones(self.kernel(inputs[:-1])) if self.kernel else inputs)[0]
-        vote[outside] = np.nan
+        vote[outside.nonzero()] = np.nan
         return vote
 
     @cached_property

@@ -73,11 +73,11 @@ class Profile:
     is_night: bool = False
     night: "Profile | None" = None
 
-    @property
+    @cached_property
     def slept_in(self) -> bool:
         return self.name in ("bedroom", "ward")
 
-    @property
+    @cached_property
     def is_bedtime(self) -> bool:
         return self.is_night and (self.slept_in or self.name == "home")
 
