@@ -6,18 +6,20 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
+import numpy as np
 import polars as pl
 
-from edge_agent.core.quantities import QUANTITIES
+from edge_agent.core.quantities import QUANTITIES, Quantity
 from edge_agent.history.reading.headers import fits, unit_named
 from edge_agent.history.reading.notes import Notes
-from edge_agent.history.reading.questions import Answer
+from edge_agent.history.reading.questions import Answer, ungraded
 from edge_agent.history.reading.vocabulary import BLANKS, PRESENCE, VOTES
 
 _EITHER = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """1.234 is a fraction in London and over a thousand in Berlin."""
-_SURE = r"^\s*-?(?:0{0}[0-9]+|[0-9{1}]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}}))(?:\s*[^0-9.,].*)?$"
+_SURE = r"^\s*-?(?:(?:0|[0-9]{{4,}}){0}[0-9]+|[0-9{1}]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}}))(?:\s*[^0-9.,].*)?$"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ’])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 _LONGEST = 60
@@ -37,6 +39,12 @@ def decimal_mark(columns: list[pl.Series]) -> str | None:
     return "." if points > commas else "," if commas > points else None
 
 
+def mark_by_size(columns: Mapping[str | None, pl.Series]) -> str | None:
+    """By quantity. No temperature is over a thousand, so 21,125 shows the decimal mark."""
+    small = (cells for name, cells in columns.items() if name and QUANTITIES[name].high <= 1000)
+    return next((cell[-4] for cells in small for cell in cells[:200] if re.match(_EITHER, cell or "")), None)
+
+
 def split_units(cells: pl.Series, quantity: str) -> tuple[pl.Series, pl.Series] | None:
     """The numbers and the units of a column of cells such as `21.5 °C`."""
     if not cells.drop_nulls().head(200).str.contains(_WITH_UNIT).any():
@@ -50,21 +58,45 @@ def split_units(cells: pl.Series, quantity: str) -> tuple[pl.Series, pl.Series] 
     return (split["numbers"], split["units"]) if known else None
 
 
+def plain(
+    columns: list[pl.Series], quantity: str, unit: str | None, mark: str | None
+) -> list[pl.Series | None]:
+    """Each column as numbers, or None if it needs a closer look. One cast of all is far quicker."""
+    values, odd = _cast(pl.concat(columns), QUANTITIES[quantity], unit, mark)
+    values, starts = _narrow(values), [0, *accumulate(map(len, columns))]
+    found = np.diff(np.searchsorted(odd.arg_true().to_numpy(), starts))
+    return [None if found[at] else values.slice(starts[at], len(each)) for at, each in enumerate(columns)]
+
+
+def _cast(
+    cells: pl.Series, known: Quantity, unit: str | None, mark: str | None
+) -> tuple[pl.Series, pl.Series]:
+    """The numbers, and which cells are not plainly that."""
+    pointed = cells.str.replace(",", ".", literal=True) if mark == "," else cells
+    values = pointed.cast(pl.Float64, strict=False)
+    odd = cells.is_not_null() & ~values.is_finite().fill_null(False)
+    if known.high > 1000 and (mark != "." or (values < _least(known, unit)).any()):
+        odd |= cells.str.contains(_EITHER).fill_null(False)
+    return values, odd
+
+
+def _least(known: Quantity, unit: str | None) -> float:
+    return known.low if unit in (None, known.unit) else 0
+
+
+def _narrow(values: pl.Series) -> pl.Series:
+    return values.clip(-1e30, 1e30).cast(pl.Float32)
+
+
 def numbers(cells: pl.Series, quantity: str, unit: str | None, mark: str | None, notes: Notes) -> pl.Series:
     """Null for a blank cell, and NaN for one that holds no number. `mark` is the file's decimal mark."""
-    plain = cells.str.replace(",", ".", literal=True) if mark == "," else cells
-    values = plain.cast(pl.Float64, strict=False)
-    odd = cells.is_not_null() & ~values.is_finite().fill_null(False)
-    known = QUANTITIES[quantity]
-    least = known.low if unit in (None, known.unit) else 0
-    if known.high > 1000 and (mark != "." or (values < least).any()):
-        odd |= cells.str.contains(_EITHER).fill_null(False)
+    values, odd = _cast(cells, known := QUANTITIES[quantity], unit, mark)
     if odd.any():
-        texts, either = cells.filter(odd), _Either(cells, least, known.high, mark, notes)
+        texts, either = cells.filter(odd), _Either(cells, known, _least(known, unit), mark, notes)
         words = _WORDS.get(quantity, {})
-        read = {text: _number(text, words, either) for text in texts.unique()}
+        read = {text: _number(text, words, either) for text in texts.unique(maintain_order=True)}
         values.scatter(odd.arg_true(), texts.replace_strict(read, return_dtype=pl.Float64))
-    return values.clip(-1e30, 1e30).cast(pl.Float32)
+    return _narrow(values)
 
 
 def votes(cells: pl.Series) -> pl.Series:
@@ -82,8 +114,8 @@ class _Either:
     """Reads a cell such as 1.234 by what is possible, or else by the cells around it."""
 
     column: pl.Series
+    quantity: Quantity
     least: float
-    most: float
     mark_of_file: str | None
     notes: Notes
 
@@ -98,15 +130,17 @@ class _Either:
 
     def __call__(self, text: str) -> float:
         fraction, whole = float(text.replace(",", ".")), float(text[:-4] + text[-3:])
-        if whole > self.most or 100 <= self.least <= fraction:  # 939.375 ppm of CO2 is not 94 %.
+        if whole > self.quantity.high or 100 <= self.least <= fraction:  # 939.375 ppm of CO2 is not 94 %.
             return fraction
         if fraction < self.least or (self.mark != text[-4] if self.mark else self.among_hundreds):
             return whole
         if not self.mark and "," in text:
+            header = self.column.name
             self.notes.ask(
-                "A number such as 1,234 could be about one, or over a thousand. Which is the decimal mark?",
-                Answer("--decimal", "."),
-                Answer("--decimal", ","),
+                f"The file does not tell the decimal mark of {header!r}.",
+                Answer("--decimal", ".", f"{text} is {whole:g}"),
+                Answer("--decimal", ",", f"{text} is {fraction:g}"),
+                ungraded(header, self.quantity.name),
             )
             return whole
         return fraction

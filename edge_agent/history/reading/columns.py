@@ -30,7 +30,13 @@ class Choice(NamedTuple):
     """Each quantity that the file has in a form that cannot be graded, and its room or else ""."""
 
     def lacking(self, room: str) -> set[str]:
-        return {name for name, its in self.unreadable if f" {room.lower()}".endswith(f" {its}") or not its}
+        return {name for name, its in self.unreadable if its in _endings(room)}
+
+
+def _endings(room: str) -> set[str]:
+    """The labels that may stand for a room, since a column of rooms puts its name before a header's."""
+    words = room.lower().split()
+    return {" ".join(words[at:]) for at in range(len(words) + 1)}
 
 
 def choose(
@@ -39,11 +45,8 @@ def choose(
     """`fahrenheit` is the scale of an outdoor temperature that states none."""
     values = {each.name: each for frame in frames for each in frame}
     meanings = {column: table.meaning(column.header) for column in table.columns}
-    bare = {each.quantity for column, each in meanings.items() if not column.unit}
-    gases = {name for name, usual in v.USUAL.items() if not usual}
-    sure = {each.quantity for column, each in meanings.items() if column.unit or each.quantity not in gases}
-    indexes, only_gases = bare >= v.INDEXES.keys(), sure.isdisjoint(v.GRADED_ALONE)
-    settle = units.Settler(units.maker_of(table.headers), notes, indexes, only_gases, fahrenheit)
+    bare = {each.quantity: values[column.name] for column, each in meanings.items() if not column.unit}
+    settle = units.Settler(units.maker_of(table.headers), notes, units.are_indexes(bare), fahrenheit)
     ours, unreadable, found = table.ours, set(table.unreadable), []
     for column in sorted(meanings, key=lambda each: meanings[each].quantity in OUTDOORS.values()):
         if not (quantity := meanings[column].quantity):
@@ -61,12 +64,20 @@ def choose(
     doubtful = [column for column, each in meanings.items() if each.perhaps]
     doubts.ask_about(doubtful, found, values, table, notes)
 
-    readings = rooms.Sorter(lambda each: each.convert(values[each.column.name]), table.long, notes)(found)
-    _tell(readings, notes)
+    sort = rooms.Sorter(lambda each: each.convert(values[each.column.name]), table.long, notes)
+    _tell(readings := sort(found), notes)
+    asked = {each.header for each in notes.questions}
+    if not any(
+        table.outside or each.quantity in v.GRADED_ALONE for each in found if each.header not in asked
+    ):
+        notes.insist()
+    if unknown := {each.header for each in notes.questions if each.offered[0].unknown}:
+        sort([each for each in found if each.header not in unknown])  # Leaving them out may raise questions.
     read = {each.quantity for each in found}
     read |= {name for name, index in v.INDEXES.items() if index in read}
+    named = {word for room in readings for word in _endings(room)}
     graded = {
-        (name, room.lower() if table.long or len(readings) > 1 else "")
+        (name, room.lower() if table.long or (len(readings) > 1 and room.lower() in named) else "")
         for name, room in unreadable
         if (QUANTITIES[name].problems or name == "temperature_c") and not ours and (room or name not in read)
     }
@@ -154,7 +165,7 @@ def _screen(
     # A column at a time, to save memory. But a temperature is judged with the humidity beside it.
     sensors: defaultdict[object, dict[str, str]] = defaultdict(dict)
     for name, each in read.items():
-        pair = (each.meaning.label, each.quantity in OUTDOORS.values())
+        pair = (each.meaning.label, each.meaning.chip, each.quantity in OUTDOORS.values())
         paired = each.conversion.quantity.unit in ("°C", "%") and each.quantity not in sensors[pair]
         sensors[pair if paired else name][each.quantity] = name
     room = frame["room"].to_physical()

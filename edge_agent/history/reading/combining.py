@@ -17,8 +17,11 @@ from edge_agent.history.reading.options import Options
 Named = list[tuple[str, Log]]
 
 
-def combine(logs: Named, outside: Named, options: Options, ours: bool) -> Log:
-    """`logs` is emptied, to free its memory. In rows that are `ours` the outdoors is carried already."""
+def combine(logs: Named, outside: Named, sides: dict[str, bool], options: Options, ours: bool) -> Log:
+    """`logs` is emptied, to free its memory. In rows that are `ours` the outdoors is carried already.
+
+    `sides` tells whether a room is outdoors, where its name does not.
+    """
     everything = [*logs, *outside]
     if len({log.timed for _, log in everything}) > 1 or not all(log.timed for _, log in outside):
         untimed = next(name for name, log in everything if not log.timed)
@@ -51,8 +54,8 @@ def combine(logs: Named, outside: Named, options: Options, ours: bool) -> Log:
         notes.append(note)
 
     known = Log(frame).rooms
-    kept = {_room_meant(asked, known) for asked in options.rooms}
-    gardens = [room for room in known if outdoors.is_outdoors(room) and room not in kept]
+    kept = {room_meant(asked, known, "--room") for asked in options.rooms}
+    gardens = [room for room in known if sides.get(room, outdoors.is_outdoors(room)) and room not in kept]
     if gardens and len(gardens) < len(known):
         samples += outdoors.of_rooms(frame.filter(pl.col("room").is_in(gardens)))
         notes += [f"Took {room!r} to be the outdoors, and not a room." for room in gardens]
@@ -95,11 +98,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
 
-def _room_meant(asked: str, known: list[str]) -> str:
+def room_meant(asked: str, known: list[str], option: str) -> str:
     """`Classroom 1` is `Classroom_1`, and `classroom-1`."""
     alike = [asked] if asked in known else [room for room in known if plain(room) == plain(asked)]
     if len(alike) != 1:
-        raise InputError("--room: " + unknown("room", asked, alike or known[:1000]))
+        raise InputError(f"{option}: " + unknown("room", asked, alike or known[:1000]))
     return alike[0]
 
 

@@ -158,6 +158,8 @@ def _whole_rows(text: str, line: int, separator: str, notes: Notes) -> str:
 
 def _names(above: tuple[str, ...], cells: tuple[str, ...], units: tuple[str, ...]) -> list[str]:
     """Join a row of units to the header. Tell repeated headers apart by the row above, or by a number."""
+    if all(re.match(rf"{place}[:.)] ?\D", cell) for place, cell in enumerate(cells, 1)):  # "2:Time".
+        cells = tuple(re.sub(r"^\d+. ?", "", cell) for cell in cells)
     repeats = max(Counter(filter(None, cells)).values())
     groups: list[str] = []
     if 1 < repeats <= len({*above} - {""}):

@@ -7,7 +7,7 @@ import polars as pl
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.history.reading import rivals, units
 from edge_agent.history.reading.notes import Notes
-from edge_agent.history.reading.questions import column
+from edge_agent.history.reading.questions import ignore, ungraded
 from edge_agent.history.reading.table import Column, Table
 from edge_agent.history.reading.units import Interpretation
 
@@ -24,7 +24,7 @@ def ask_about(
     quantities, labels = ({pair[at] for pair in known} for at in (0, 1))
     meanings = {each: table.meaning(each.header) for each in doubtful}
     several = len({each.name for each in meanings.values()} - {""}) > 1
-    asked: set[tuple[str, str]] = set()
+    asked = {(quantity, room.lower()) for quantity, room in table.unreadable}
     # Of a maximum and a minimum, the one that would show a fault is asked about.
     for each in sorted(doubtful, key=lambda each: -(values[each.name].drop_nans().head(1000).sum())):
         meaning, cells = meanings[each], values[each.name]
@@ -39,14 +39,16 @@ def ask_about(
             open_ = (quantity, room) not in asked and (
                 quantity not in quantities or (room in labels and (quantity, "") not in known)
             )
-        spec = units.offer(quantity, each.unit, cells) if open_ and not table.ours else None
-        if not (spec and (":F" in spec or rivals.could_be_a_room(quantity, cells))):
+        offers = units.offers(quantity, each.unit, cells) if open_ and not table.ours else []
+        if not (offers and (offers[0] == "°F" or rivals.could_be_a_room(quantity, cells))):
             notes.leave_out(each.header, meaning.reason)
             continue
         asked.add((quantity, room))
         label = QUANTITIES[quantity].label
-        text = f"Is {each.header!r} the room's {label}? No other column gives that."
+        text, name = f"Is {each.header!r} the room's {label}? No other column gives that.", ""
         if meaning.name and (several or labels - {""} or quantity in quantities):
-            text = f"Is {each.header!r} the {label} of a room {meaning.name!r}, or {meaning.reason}?"
-            spec += f"@{meaning.name}"
-        notes.ask(text, column(each.header, spec), column(each.header, "ignore"))
+            text, name = f"Is {each.header!r} a room's {label}, or {meaning.reason}?", meaning.name
+        answers = [units.answer(each.header, quantity, unit, cells, name) for unit in offers]
+        if not name or offers[1:]:
+            answers.append(ungraded(each.header, quantity))
+        notes.ask(text, *answers, ignore(each.header))

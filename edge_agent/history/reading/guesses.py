@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 import polars as pl
 
+from edge_agent.core.quantities import QUANTITIES
 from edge_agent.history.reading.notes import Notes
-from edge_agent.history.reading.questions import column
+from edge_agent.history.reading.questions import column, ignore, ungraded
 
 _NUMBERED = r"(?i)(?:column|field|ch|channel|value|data|var|input)[ _]?\d+"
 _SPECS = {"temperature_c": "temperature:C", "humidity_pct": "humidity:%", "co2_ppm": "co2:ppm"}
@@ -28,12 +29,13 @@ def ask(samples: dict[str, pl.Series], known: Collection[str | None], notes: Not
     rest = [header for header in samples if header not in found][:12]
     listed = ", ".join(f"{header!r} ({samples[header][0].strip()[:20]})" for header in rest)
     opening = "No header names a reading. " * (not known)
-    opening += f"Nothing is known of {listed}: name any reading. " * bool(rest)
+    opening += f"Nothing is known of {listed}: name any reading.\n" * bool(rest)
     columns = Counter(found.values())
     for header, name in found.items():
         spec = _SPECS[name] + f"@{header.replace('=', ' ')}" * (columns[name] > 1)
-        text = f"{opening}Going only by values such as {samples[header][0].strip()}, is {header!r} {spec}?"
-        notes.ask(text, column(header, spec), column(header, "ignore"))
+        text = f"{opening}What is {header!r}, with values such as {samples[header][0].strip()}?"
+        guess = column(header, spec, f"is {QUANTITIES[name].label} in {QUANTITIES[name].unit}")
+        notes.ask(text, guess, ungraded(header, name), ignore(header))
         opening = ""
 
 

@@ -33,6 +33,8 @@ _KINDS = _lookup(
 )
 _OUTSIDE, _STAND_INS, _ALSO_NAMES = ({*each.split()} for each in (v.OUTSIDE, v.STAND_INS, v.ALSO_NAMES))
 _ROOM_WORDS = {*v.ROOM_WORDS.split(), *v.PLACES.split()}
+_LONG_NAMES = [name for name in _NAMES if len(name) > 6 and _NAMES[name] != "occupied"]
+"""An unknown word that starts with one may be a reading."""
 _BY_SYMBOL = ("temperature_c", "humidity_pct", "sound_dba", "air_speed_ms")
 _LABELS = (None, "place", "name")
 _PHRASES = {*_NAMES, *_UNITS, *_REASONS, *_KINDS}
@@ -59,6 +61,8 @@ class Meaning(NamedTuple):
     """Where there is no quantity: the one that it measures in a way that cannot be graded."""
     name: str = ""
     """With `perhaps`: the whole label, if the word that speaks against it may be part of a room's name."""
+    chip: str = ""
+    """A sensor's model, where the label names the device that holds it."""
 
 
 def words(text: str) -> list[str]:
@@ -194,6 +198,9 @@ def _meaning(phrases: list[tuple[str, str]], header: str) -> Meaning:
         symbols = [at for at in others if keys[at] in ("t", "h", "hr", "v", *v.DUST)][:1]
         others = [at for at in others if at not in symbols]
     label = _as_written(" ".join(phrases[at][1] for at in others), header)
+    chip = re.search(v.MODEL, label)
+    if device := " ".join(re.sub(v.MODEL, "", label).split()) if chip else "":
+        label = device
     foreign = [unit for at, unit in units.items() if at != scale]
     if label.lower() in ("v", "volt", "volts") and quantity in ("illuminance_lx", "sound_dba"):
         foreign, label = [*foreign, "V"], ""
@@ -205,14 +212,16 @@ def _meaning(phrases: list[tuple[str, str]], header: str) -> Meaning:
     estimate = not v.ESTIMATES.isdisjoint(keys) or (name is not None and keys[name] in v.MOTION)
     rank = PREFERRED if "preferred" in kinds or v.EQUIVALENT & {*keys} else PLAIN
     rank = INTERVAL if v.INTERVAL & {*keys} else rank
+    warm = chip and quantity == "temperature_c" and re.match(v.WARM_CHIP, chip[0])
     return Meaning(
         quantity if sure else None,
         next(reversed(fitting(quantity)), None),
         label=label,
         place=keys[kinds.index("place")] if "place" in kinds else "",
-        rank=SECOND_BEST if estimate or "second" in kinds or keys == ["t"] else rank,
+        rank=SECOND_BEST if estimate or warm or "second" in kinds or keys == ["t"] else rank,
         estimate=estimate,
         perhaps=None if sure else quantity,
+        chip=chip[0].lower() if chip and device else "",
     )
 
 
@@ -247,6 +256,8 @@ def _implied(others: list[str], units: list[str], keys: list[str]) -> tuple[str,
         return "temperature_c", sure and bool(re.fullmatch(r"t(\d*|b)", "".join(others)))
     if others[:1] == ["h"] and others[1:] and not units:
         return "humidity_pct", False
+    if begun := [name for key in others for name in _LONG_NAMES if key.startswith(name)]:
+        return _NAMES[begun[0]], False
     if not v.DUST.isdisjoint(keys):
         return "pm25_ugm3", False
     if quantity := next((v.NAME_OF_UNIT[unit] for unit in units if unit in v.NAME_OF_UNIT), ""):
@@ -283,6 +294,11 @@ def among(headers: Mapping[str, Meaning]) -> dict[str, Meaning]:
             # "Energy centre temp" beside "Energy centre CO2".
             changed[header] = _meaning(list(_phrases(header, _PHRASES)), header[:300])
     return changed
+
+
+def only_roles(header: str) -> bool:
+    """Whether no word but a unit in brackets could make it another thing than its role."""
+    return all(key in _ROLE_PHRASES for key, _ in _phrases(re.sub(r"[(\[].*", "", header), _ROLE_PHRASES))
 
 
 @lru_cache(maxsize=10_000)

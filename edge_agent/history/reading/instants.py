@@ -12,8 +12,8 @@ from edge_agent.core.zones import zone_if_known
 from edge_agent.history.reading import dates, zones
 from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options
-from edge_agent.history.reading.questions import Answer
-from edge_agent.history.reading.table import ZONE
+from edge_agent.history.reading.questions import UNKNOWN, Answer
+from edge_agent.history.reading.table import ZONE, Table
 from edge_agent.history.reading.times import CLOCK, DATE, OFFSET
 from edge_agent.history.reading.vocabulary import AMBIGUOUS_ZONES
 from edge_agent.history.reading.zones import MINUTE_US
@@ -23,17 +23,18 @@ _ROWS = 500_000
 
 
 def with_instants(
-    frames: list[pl.DataFrame], headers: list[str], abbreviation: str, options: Options, notes: Notes
+    frames: list[pl.DataFrame], table: Table, hints: dates.Hints, options: Options, notes: Notes
 ) -> Iterator[pl.DataFrame]:
     """Each frame with `time` and `offset` for its clock columns. `frames` is emptied, to free its memory."""
+    headers, abbreviations = table.time_headers, table.abbreviations
     title = " ".join(headers)
     remarks = []
     calendar = None
     if dated := [frame for frame in frames if DATE in frame and frame[DATE].count()]:
-        calendar, how = dates.settle(dated, title, options.date_order, notes)
+        calendar, how = dates.settle(dated, title, options.date_order, hints, notes)
         remarks.append(how)
     del dated
-    stated = zones.zone_in(title)
+    stated = zones.zone_in(title) or (None if options.zone else zones.zone_with_summer(abbreviations))
     # An offset tells where the room is, unless all are zero: that is how databases write any time.
     own_offsets = any((frame[OFFSET] != 0).any() for frame in frames)
     in_header = stated if stated is not UTC else None
@@ -43,11 +44,17 @@ def with_instants(
         remarks.append(f"local time is {zone}")
     elif stated or any(frame[OFFSET].count() for frame in frames):
         remarks.append("in UTC, with the room in this machine's time zone (--timezone names another)")
-    elif abbreviation := abbreviation or zones.abbreviation_in(title):
+    elif abbreviation := min(abbreviations, default="") or zones.abbreviation_in(title):
         remarks.append(f"in {abbreviation}, which is ambiguous, and is taken as this machine's time zone")
-        if abbreviation in AMBIGUOUS_ZONES and abbreviation not in time.tzname:
-            answers = (Answer("--timezone", each) for each in AMBIGUOUS_ZONES[abbreviation])
-            notes.ask(f"The times are in {abbreviation}, which is ambiguous: several zones use it.", *answers)
+        if abbreviation in AMBIGUOUS_ZONES and abbreviation not in time.tzname and not options.timezone:
+            notes.ask(
+                f"The times are in {abbreviation}, which is ambiguous: several zones use it.",
+                *(
+                    Answer("--timezone", each, f"they are of {each}")
+                    for each in AMBIGUOUS_ZONES[abbreviation]
+                ),
+                Answer("--timezone", UNKNOWN, "that is unknown; the rows are graded by the clock as written"),
+            )
     else:
         remarks.append("in local time")
     notes.say(f"Read {' and '.join(map(repr, headers))} as the time: {'; '.join(remarks)}.")

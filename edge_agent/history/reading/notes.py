@@ -24,6 +24,8 @@ class Notes:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._lines: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         self.questions: dict[Question, None] = {}
+        self.date_orders: set[str] = set()
+        """Those that fit, if the table settled its dates."""
 
     def say(self, sentence: str) -> None:
         self._said[sentence] = None
@@ -31,6 +33,14 @@ class Notes:
     def ask(self, text: str, *answers: Answer) -> None:
         """The caller goes on as if the first answer had been given."""
         self.questions[Question(text, answers)] = None
+
+    def insist(self) -> None:
+        """For a table with nothing sure to grade: ask for each guess to be confirmed, or else one unit."""
+        open_ = [each for each in self.questions if each.header and each.offered[0].unknown]
+        open_.sort(key=lambda each: len(each.answers))
+        guessed = {each.answers[0].value: each for each in reversed(open_) if not each.insisted().offered[1:]}
+        needed = guessed.values() or open_[:1]
+        self.questions = {each.insisted() if each in needed else each: None for each in self.questions}
 
     def leave_out(self, header: str, reason: str) -> None:
         self._left_out[reason][header] = None

@@ -11,19 +11,19 @@ from edge_agent.core.quantities import QUANTITIES, conversion, quantity
 from edge_agent.core.zones import zone_named
 from edge_agent.errors import InputError, unknown
 from edge_agent.history.reading.headers import ASKED, Meaning, meaning, role, unit_named
+from edge_agent.history.reading.questions import UNKNOWN
 
 ORDERS = ("dmy", "mdy", "ymd")
 _ROLES = ("ignore", "time", "room", "series", "value", "unit", "vote", "voter")
 MIXED = "mixed"
 """The unit of a temperature that is partly in °C and partly in °F."""
-UNKNOWN = "unknown"
-"""The unit of a gas that cannot be graded, so that its room is incomplete."""
+SIDES = ("indoors", "outdoors")
 
 
 @dataclass(frozen=True)
 class Options:
     columns: Sequence[str] = ()
-    """Each `HEADER=QUANTITY[:UNIT][@ROOM]`, or `HEADER=ROLE`. `FILE:HEADER` is that of one file."""
+    """Each `HEADER=QUANTITY[:UNIT][@ROOM]`, `HEADER=ROLE` or `@ROOM=SIDE`. `FILE:HEADER` is one file's."""
     timezone: str | None = None
     """The rooms' time zone. The default is the file's own, or else the machine's."""
     date_order: str | None = None
@@ -50,8 +50,8 @@ class Options:
             raise InputError(unknown("date order", self.date_order, ORDERS))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark cannot be {self.decimal!r}. Give '.' or ','.")
-        for spec in self.specs.values():
-            if spec not in _ROLES:
+        for header, spec in self.specs.items():
+            if spec not in _ROLES and not (spec in SIDES and header.startswith("@")):
                 _parsed(spec)
 
     @cached_property
@@ -75,7 +75,7 @@ class Options:
 
     @cached_property
     def zone(self) -> tzinfo | None:
-        return zone_named(self.timezone) if self.timezone else None
+        return zone_named(self.timezone) if self.timezone and self.timezone != UNKNOWN else None
 
     def spec(self, header: str) -> str | None:
         """What `--column` says of a header, or of any part of a series' name."""
@@ -97,9 +97,11 @@ class Options:
         if room:
             found = found._replace(label=room, place=f"@{room}")
         if unit == UNKNOWN:
-            return Meaning(reason="its unit is unknown", label=found.label, unreadable=name)
+            return Meaning(reason="unknown, as asked", label=found.label, unreadable=name)
         estimate = found.estimate and name == found.quantity
-        return Meaning(name, unit, label=found.label, place=found.place, rank=ASKED, estimate=estimate)
+        return Meaning(
+            name, unit, label=found.label, place=found.place, rank=ASKED, estimate=estimate, chip=found.chip
+        )
 
 
 def _parsed(spec: str) -> tuple[str, str | None, str]:

@@ -10,7 +10,7 @@ NAMES = list(OUTDOORS.values())
 STANDS = "3h"
 """Weather services and stations report at least hourly."""
 
-_OUTSIDE = {*v.OUTSIDE.split()}
+_OUTSIDE = {*v.OUTSIDE.split(), "external"}
 _BESIDE = {*v.FILLERS.split(), "station", "module", "data", "log", "north", "south", "east", "west"}
 
 

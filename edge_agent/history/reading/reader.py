@@ -1,7 +1,7 @@
 """Reads logs: from files, by way of their headers, times and units, to one table of readings."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,12 +14,13 @@ from edge_agent.core.quantities import OUTDOORS, QUANTITIES
 from edge_agent.core.settings import user_path
 from edge_agent.errors import InputError, unknown
 from edge_agent.history.log import Log
-from edge_agent.history.reading import columns, files, frames, guesses, outdoors, rooms, sparse
-from edge_agent.history.reading.combining import combine, in_order, measured_in, plain
+from edge_agent.history.reading import columns, files, frames, guesses, outdoors, probes, rooms, sparse
+from edge_agent.history.reading.combining import Named, combine, in_order, measured_in, plain, room_meant
+from edge_agent.history.reading.dates import Hints
 from edge_agent.history.reading.instants import with_instants
 from edge_agent.history.reading.notes import Notes, NothingToRead
-from edge_agent.history.reading.options import Options, key, keys
-from edge_agent.history.reading.questions import Question, Questions, column
+from edge_agent.history.reading.options import ORDERS, SIDES, Options, key, keys
+from edge_agent.history.reading.questions import Answer, Question, Questions, column
 from edge_agent.history.reading.table import Table
 from edge_agent.history.reading.times import CLOCK, OFFSET
 from edge_agent.history.reading.vocabulary import GRADED_ALONE
@@ -36,14 +37,14 @@ def read_log(paths: Any, options: Options | None = None, progress: Progress = la
         raise InputError(f"options must be an Options, not {options!r:.80}.")
     if not callable(progress):
         raise InputError(f"progress must be a function, not {progress!r:.80}.")
-    reader = _Reader(options)
-    logs = reader.read(_sources(paths), progress)
-    outside = []
-    if options.outdoor is not None:
-        fahrenheit = any(log.fahrenheit for _, log in logs)
-        outside = reader.read(_sources(options.outdoor), lambda share: None, fahrenheit, outside=True)
+    sources, weather = _sources(paths), [] if options.outdoor is None else _sources(options.outdoor)
+    reader = _Reader(options, alone=len(sources) + len(weather) == 1)
+    logs = reader.read(sources, progress)
+    fahrenheit = any(log.fahrenheit for _, log in logs)
+    outside = reader.read(weather, lambda share: None, fahrenheit, outside=True)
+    sides = reader.sides(logs, outside)
     reader.finish()
-    return combine(logs, outside, options, reader.ours and not outside)
+    return combine(logs, outside, sides, options, reader.ours and not outside)
 
 
 def _sources(given: Any) -> list[Any]:
@@ -62,9 +63,12 @@ class _Reader:
     """Reads every file before it asks, so that all questions come at once."""
 
     options: Options
+    alone: bool
     headers: dict[str, set[str]] = field(default_factory=dict)
     """By file, the names by which `--column` can address its columns."""
-    asked: dict[Question, list[str]] = field(default_factory=dict)
+    questions: dict[str, list[Question]] = field(default_factory=dict)
+    date_orders: dict[str, set[str]] = field(default_factory=dict)
+    """By file, if it has settled its dates."""
     ours: bool = True
     """Whether Roomgrade wrote every log."""
 
@@ -72,26 +76,50 @@ class _Reader:
         self, sources: list[Any], progress: Progress, fahrenheit: bool = False, outside: bool = False
     ) -> list[tuple[str, Log]]:
         """Each table's log, with the name that it has among the others."""
-        logs, wanted = [], {*map(plain, self.options.rooms)}
+        wanted, read = {*map(plain, self.options.rooms)}, []
         stems = Counter(each.stem for each in sources if isinstance(each, Path))
         for done, source in enumerate(sources):
-            file = name = f"DataFrame {done + 1}" if sources[1:] else "DataFrame"
+            file = name = "Outdoor " * outside + "DataFrame" + f" {done + 1}" * bool(sources[1:])
             if isinstance(source, Path):
                 file, name = str(source), source.stem if stems[source.stem] == 1 else str(source)
             advanced = partial(lambda done, share: progress((done + share) / len(sources)), done)
             # Among several, `garden.csv` is the outdoors, unless it is asked for as a room.
             garden = bool(sources[1:]) and outdoors.is_outdoors(name) and plain(name) not in wanted
-            try:
-                sheets = self._sheets(source, file, advanced, fahrenheit, outside or garden)
-            except InputError as error:
-                raise InputError(f"{file}: {error}") from None
+            reading = partial(self._file, source, file, advanced, fahrenheit, outside or garden)
+            read.append((source, file, name, reading, reading()))
+        logs = []
+        for source, file, name, reading, sheets in read:
+            if (order := self._order_of_others(file)) and (frames.is_frame(source) or source.is_file()):
+                sheets = reading(order)
             logs += [(sheet if len(sheets) > 1 else name, log) for sheet, log in sheets.items()]
         return logs
 
-    def _sheets(
-        self, source: Any, file: str, advanced: Progress, fahrenheit: bool, outside: bool
+    def _order_of_others(self, file: str) -> str | None:
+        """For a file that leaves it open: the dates' order in the other exports of its kind."""
+        if not any(each.answers[0].option == "--date-order" for each in self.questions[file]):
+            return None
+        alike = (its for other, its in self.date_orders.items() if self.headers[other] == self.headers[file])
+        orders = {*ORDERS}.intersection(*alike)
+        return orders.pop() if len(orders) == 1 else None
+
+    def _file(
+        self,
+        source: Any,
+        file: str,
+        advanced: Progress,
+        fahrenheit: bool,
+        outside: bool,
+        order: str | None = None,
     ) -> dict[str, Log]:
-        options = self.options.of_file(file)
+        try:
+            return self._sheets(source, Hints(file, self.alone, order), advanced, fahrenheit, outside)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+
+    def _sheets(
+        self, source: Any, hints: Hints, advanced: Progress, fahrenheit: bool, outside: bool
+    ) -> dict[str, Log]:
+        options = self.options.of_file(file := hints.file)
         logs, passed, asked = {}, {}, {}
         for sheet, texts in files.tables(source, advanced) if isinstance(source, Path) else [("", None)]:
             notes = Notes()
@@ -100,15 +128,14 @@ class _Reader:
                 for block in frames.blocks(source) if texts is None else files.blocks(texts, options, notes):
                     table.add(block)
                 self.headers.setdefault(file, set()).update(*map(keys, table.headers))
-                logs[sheet] = _understand(table, options, notes, fahrenheit)
+                logs[sheet] = _understand(table, hints, options, notes, fahrenheit)
                 self.ours &= table.ours
             except NothingToRead as refusal:  # A workbook may have a cover sheet.
                 passed[sheet] = refusal
             asked[sheet] = notes.questions
+            self.date_orders |= {file: notes.date_orders} if notes.date_orders else {}
         kept = {sheet: log for sheet, log in logs.items() if log.timed} or logs
-        questions = [question for sheet in kept or asked for question in asked[sheet]]
-        for question in questions:
-            self.asked.setdefault(question, []).append(file)
+        questions = self.questions[file] = [question for sheet in kept or asked for question in asked[sheet]]
         if not kept:
             if any(each.answers[0].value != "ignore" and each.answers[0].header for each in questions):
                 return {}
@@ -121,36 +148,55 @@ class _Reader:
         )
         return kept
 
+    def sides(self, logs: Named, outside: Named) -> dict[str, bool]:
+        """By room, whether it is outdoors, for those of which `--column` or their temperature tells."""
+        rooms = [room or name for name, log in logs for room in log.measured]
+        found, doubted = ({}, []) if self.ours else probes.outside(logs, outside)
+        sides = dict.fromkeys(found, True)
+        for asked, side in self.options.specs.items():
+            if side in SIDES:
+                sides[room_meant(asked[1:], rooms, "--column")] = side == "outdoors"
+        for room, question in doubted:
+            if room not in sides and plain(room) not in map(plain, self.options.rooms):
+                self.questions.setdefault(f"The room {room!r}", []).append(question)
+        return sides
+
     def finish(self) -> None:
         known = {name for names in self.headers.values() for name in names}
         scoped = {key(f"{file}:{name}") for file, names in self.headers.items() for name in names}
-        for asked in self.options.specs.keys() - known - scoped:
+        headers = {header for header, spec in self.options.specs.items() if spec not in SIDES}
+        for asked in headers - known - scoped:
             raise InputError("--column: " + unknown("header", asked, sorted(known)[:100]))
-        if self.asked:
+        if any(self.questions.values()):
             raise Questions(dict(self._scoped()))
 
     def _scoped(self) -> Iterator[tuple[Question, list[str]]]:
         """An answer about a header is for one file alone, where another file's column needs another."""
-        alike: dict[tuple[Any, ...], set[str]] = {}
-        for question, where in self.asked.items():
-            alike.setdefault(question.answers[:1], set()).update(where)
-        for question, where in self.asked.items():
-            header, agreed = question.answers[0].header, alike[question.answers[:1]]
+        asked: defaultdict[Question, list[str]] = defaultdict(list)
+        alike: defaultdict[tuple[Answer, Answer], set[str]] = defaultdict(set)
+        for file, questions in self.questions.items():
+            for question in dict.fromkeys(questions):
+                asked[question].append(file)
+                alike[question.answers[0], question.offered[0]].add(file)
+        for question, where in asked.items():
+            header, agreed = question.header, alike[question.answers[0], question.offered[0]]
             if header and any(key(header) in self.headers[file] for file in self.headers.keys() - agreed):
                 for file in where:
-                    answers = tuple(column(f"{file}:{each.header}", each.value) for each in question.answers)
-                    yield Question(question.text, answers), [file]
+                    answers = (each.of_file(file) for each in question.answers)
+                    yield Question(question.text, tuple(answers)), [file]
             else:
                 yield question, where
 
 
-def _understand(table: Table, options: Options, notes: Notes, fahrenheit: bool) -> Log:
-    guesses.ask(table.unknown, {table.meaning(each.header).quantity for each in table.columns}, notes)
+def _understand(table: Table, hints: Hints, options: Options, notes: Notes, fahrenheit: bool) -> Log:
+    known = {table.meaning(each.header).quantity for each in table.columns}
+    known |= {table.meaning(header).unreadable for header in table.headers if options.spec(header)} - {None}
+    guesses.ask(table.unknown, known, notes)
     if not (table.columns or notes.questions):
         raise _no_readings(table, notes)
     parts = rooms.name_rows(table.take(), table.room_headers, notes)
     if timed := bool(table.time_headers):
-        parts = [*with_instants(parts, table.time_headers, table.abbreviation, options, notes)]
+        parts = [*with_instants(parts, table, hints, options, notes)]
     elif table.long:
         raise InputError("A table with one value a row needs a date and a time in each. Export it with them.")
     else:

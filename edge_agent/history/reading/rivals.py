@@ -11,12 +11,19 @@ from edge_agent.core.quantities import QUANTITIES
 _APART = {"°C": 1.5, "%": 6, "dBA": 3, "lx": 50, "ppm": 2, "m/s": 0.05}
 """How far two probes in one room may differ, by unit. Amounts may differ by `_SHARE` as well."""
 _SHARE = 0.15
+_IN_A_CASE = {"°C": 5, "%": 15, "dBA": 3}
 _ROWS = 100_000
 
 
 def agree(quantity: str, one: pl.Series, other: pl.Series) -> bool:
     """Whether two columns are close in nineteen rows of twenty."""
     return quantity == "occupied" or _share_close(quantity, one, other) >= 0.95
+
+
+def in_one_case(quantity: str, columns: list[pl.Series]) -> bool:
+    """Whether a monitor's own warmth, or its chips' tolerance, could account for what parts them."""
+    usual = [cast(float, each.drop_nans().median() or 0) for each in columns]
+    return max(usual) - min(usual) <= _IN_A_CASE.get(QUANTITIES[quantity].unit, 2 * _SHARE * max(usual))
 
 
 def is_extreme(quantity: str, extreme: pl.Series, level: pl.Series) -> bool:

@@ -12,7 +12,7 @@ from edge_agent.history.reading import rivals
 from edge_agent.history.reading import vocabulary as v
 from edge_agent.history.reading.headers import PLAIN, PREFERRED, Meaning
 from edge_agent.history.reading.notes import Notes
-from edge_agent.history.reading.questions import column
+from edge_agent.history.reading.questions import column, ignore
 from edge_agent.history.reading.table import label
 from edge_agent.history.reading.units import Interpretation
 
@@ -92,7 +92,7 @@ class Sorter:
         contested = [its for its in _group(everyone, _quantity).values() if not _one_of_each(its)]
         if any(each.meaning.place for its in contested for each in its):
             return True
-        if _one_monitor(everyone):
+        if _one_monitor(everyone, all(map(self._in_one_case, contested))):
             return False
         if all(_is_probe(each) for its in contested for each in its if each.meaning.label):
             # A probe of a kind of its own shows that the probes make up one room between them.
@@ -109,6 +109,9 @@ class Sorter:
     def _agree(self, readings: Readings) -> bool:
         first = self.values(readings[0])
         return all(rivals.agree(each.quantity, first, self.values(each)) for each in readings[1:])
+
+    def _in_one_case(self, readings: Readings) -> bool:
+        return rivals.in_one_case(readings[0].quantity, [*map(self.values, readings)])
 
     def _best(self, readings: Readings) -> Readings:
         kept = []
@@ -144,20 +147,27 @@ class Sorter:
         ):
             self.notes.leave_out(other.header, f"{best.header!r} is used")
             return False
+        chips = best.meaning.chip != other.meaning.chip if same else _is_chip(other.meaning.label)
+        if chips and self._in_one_case([best, other]):
+            if self.long:  # Its series have no row in common.
+                self.notes.leave_out(other.header, f"{best.header!r} is used")
+            return not self.long
         probes = not same and all(_is_probe(each) for each in (best, other)) and best.meaning.label
         if not self.long and (probes or rivals.agree(best.quantity, ours, theirs)):
             return True
         if other.meaning.label and not rivals.could_be_a_room(other.quantity, theirs):
             self.notes.leave_out(other.header, f"{best.header!r} is used")
             return False
-        answers = [f"{other.spec}@{other.meaning.label or other.header.replace('=', ' ')}", "ignore"]
+        header, room = other.header, ("" if same else other.meaning.label) or other.header.replace("=", " ")
+        answers = [column(header, f"{other.spec}@{room}", f"is of another room, {room!r}")]
         if OUTDOORS.get(other.quantity) in self._lacking:
-            answers.insert(0, f"{OUTDOORS[other.quantity]}:{other.spec.partition(':')[2]}")
+            spec = f"{OUTDOORS[other.quantity]}:{other.spec.partition(':')[2]}"
+            answers.append(column(header, spec, "is of the outdoors"))
         self.notes.ask(
-            f"Both {best.header!r} and {other.header!r} could be the room's {best.quantity}, and they "
-            "differ. Is the second another room's, or no room's?",
-            *(column(other.header, each) for each in answers),
-            column(best.header, "ignore"),
+            f"Both {best.header!r} and {header!r} could be the room's {best.quantity}, and they differ.",
+            *answers,
+            ignore(header),
+            ignore(best.header),
         )
         return False
 
@@ -197,7 +207,7 @@ def _even(contested: list[Readings]) -> bool:
 
 
 def _is_chip(name: str) -> bool:
-    return bool(re.fullmatch(v.CHIP, name.lower()))
+    return bool(re.fullmatch(v.MODEL, name) or re.fullmatch(v.CHIP, name.lower()))
 
 
 def _is_probe(reading: Interpretation) -> bool:
@@ -206,13 +216,18 @@ def _is_probe(reading: Interpretation) -> bool:
     return _is_chip(name) or (bool(re.fullmatch(v.PROBE, name)) and not re.search(v.ROOM, reading.header))
 
 
-def _one_monitor(readings: Readings) -> bool:
-    """Chips that each measure other pollutants share a case, however their own warmth parts them."""
+def _one_monitor(readings: Readings, close: bool) -> bool:
+    """Chips that each measure other pollutants share a case, however their own warmth parts them.
+
+    A mere thermometer beside them must be `close` to theirs.
+    """
     chips = _group(
         [each for each in readings if each.quantity != "occupied"], lambda each: each.label.lower()
     )
     air = [[name for name in _quantities(its) if QUANTITIES[name].domain == "air"] for its in chips.values()]
-    return all(map(_is_chip, chips)) and all(air) and len(set().union(*air)) == sum(map(len, air)) > 0
+    return (
+        all(map(_is_chip, chips)) and (close or all(air)) and len(set().union(*air)) == sum(map(len, air)) > 0
+    )
 
 
 def _alone(name: str, by_label: dict[str, Readings]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -56,8 +57,8 @@ class Table:
         """The first cells of each column whose header says nothing."""
         self.missing: defaultdict[str, set[str]] = defaultdict(set)
         """By room, the quantities that our own records call missing."""
-        self.abbreviation = ""
-        """A time zone's, in the times."""
+        self.abbreviations: set[str] = set()
+        """Of time zones, in the times."""
 
     def meaning(self, header: str) -> Meaning:
         found = self._meanings.get(header) or self._options.meaning(header)
@@ -126,8 +127,8 @@ class Table:
                 pl.lit(None, pl.Int64).alias(CLOCK), pl.lit(None, pl.Int16).alias(OFFSET)
             )
         texts = block.select(found.time.text).to_series()
-        ends = f"{texts[0]} {texts[-1]}"
-        self.abbreviation = zones.abbreviation_in(ends) or self.abbreviation
+        some = (*texts.gather_every(len(texts) // 20 + 1), texts[-1])
+        self.abbreviations |= {zones.abbreviation_in(text or "") for text in some} - {""}
         block = block.hstack(times.parse(texts))
         if not block[CLOCK].has_nulls():
             return block
@@ -150,19 +151,22 @@ class Table:
             for room, names in block.select("room", "missing").drop_nulls("missing").unique().rows():
                 self.missing[room or ""] |= QUANTITIES.keys() & names.split()
         self._mark = self._mark or (cells.decimal_mark([block[name] for name in filled]) if filled else None)
-        values = []
+        self._mark = self._mark or cells.mark_by_size(
+            {self.meaning(name).quantity: block[name] for name in filled}
+        )
+        wanted = {}
         for header in filled:
             if self._wanted(header):
-                units = block[found.units[header]] if header in found.units else None
-                values += self._values(header, block[header], units)
+                wanted[header] = block[header], block[found.units[header]] if header in found.units else None
             elif header not in self.unknown and self.meaning(header) == Meaning():
                 self.unknown[header] = block[header].drop_nulls().head(1000)
-        self._keep(None, block, values)
+        self._keep(None, block, [each for values in self._read(wanted) for each in values])
 
     def _add_long(self, block: pl.DataFrame, found: Layout, value: str) -> None:
         naming = [name for name, role in found.roles.items() if role in ("series", "device")]
         name = pl.concat_str(pl.col(*naming).str.strip_chars(), separator=" | ", ignore_nulls=True)
         self._mark = self._mark or cells.decimal_mark([block[value]])
+        wanted, parts = {}, {}
         for (series,), rows in block.group_by(name.alias("\0series"), maintain_order=True):
             self.headers[series] = None
             if len(self.headers) > MAX_SERIES:
@@ -171,11 +175,14 @@ class Table:
             if units is not None and self.meaning(series) == Meaning():  # The unit may say what it is.
                 self._meanings[series] = meaning(f"{series} ({units.drop_nulls().first()!s})")
             if series and self._wanted(series):
-                self._keep(series, rows, self._values(series, rows[value], units))
+                wanted[series], parts[series] = (rows[value], units), rows
+        for series, values in zip(wanted, self._read(wanted), strict=True):
+            self._keep(series, parts[series], values)
 
     def _keep(self, series: str | None, block: pl.DataFrame, values: list[pl.Series]) -> None:
         if values or series is None:
-            self._parts[series].append(block.select(pl.col("^\0.*$")).hstack(values).rechunk())
+            ours = [block[name] for name in block.columns if name.startswith("\0")]
+            self._parts[series].append(pl.DataFrame([*ours, *values]).rechunk())
 
     def _wanted(self, header: str) -> bool:
         found = self.meaning(header)
@@ -184,6 +191,27 @@ class Table:
         self._notes.leave_out(header, found.reason)
         self.unreadable |= {(found.unreadable, found.label)} if found.unreadable else set()
         return False
+
+    def _read(self, texts: dict[str, tuple[pl.Series, pl.Series | None]]) -> Iterator[list[pl.Series]]:
+        """`_values` for each header's cells and units. Those of plain numbers are cast together."""
+        kinds: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+        for header, (_, units) in texts.items():
+            if units is None:
+                found = self.meaning(header)
+                kinds[str(found.quantity or found.perhaps), found.unit].append(header)
+        plain: dict[str, tuple[Column, pl.Series | None]] = {}
+        for (quantity, unit), headers in kinds.items():
+            cast = cells.plain([texts[header][0] for header in headers], quantity, unit, self._mark)
+            plain |= {
+                header: (Column(header, unit), each) for header, each in zip(headers, cast, strict=True)
+            }
+        for header in texts:
+            column, values = plain.get(header, (None, None))
+            if column is None or values is None:
+                yield self._values(header, *texts[header])
+            else:
+                self.columns[column] = None
+                yield [values.alias(column.name)]
 
     def _values(self, header: str, texts: pl.Series, units: pl.Series | None) -> list[pl.Series]:
         """A column of numbers for each unit that the cells are in."""
@@ -208,6 +236,6 @@ class Table:
                 self._notes.leave_out(header, f"{unit[:20]} is not a unit of {quantity.label}")
             else:
                 self.columns[column := Column(header, unit)] = None
-                numbers = cells.numbers(part, quantity.name, unit, self._mark, self._notes)
+                numbers = cells.numbers(part.alias(header), quantity.name, unit, self._mark, self._notes)
                 columns.append(numbers.alias(column.name))
         return columns

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from edge_agent.history.reading.headers import meaning
+from edge_agent.history.reading.headers import meaning, only_roles
 from edge_agent.history.reading.notes import Notes
 from edge_agent.history.reading.questions import column
 from edge_agent.history.reading.times import CLOCK, EXCEL_1970, OFFSET, TIME_OF_DAY, parse
@@ -25,7 +25,8 @@ class Source(NamedTuple):
 
 def find(block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Source | None:
     """By the cells first and the headers second. None if nothing looks like a time or is called one."""
-    samples = {name: block[name].drop_nulls().head(200) for name, role in roles.items() if role != "ignore"}
+    names = [name for name, role in roles.items() if role != "ignore" and (role or not _is_reading(name))]
+    samples = {name: block[name].drop_nulls().head(200) for name in names}
     samples = {name: cells for name, cells in samples.items() if len(cells)}
     named = [name for name in samples if roles[name] == "time"]
     parsed = {
@@ -76,6 +77,10 @@ def find(block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Sou
     return Source(headers + halves, pl.concat_str(text, *halves, separator=" ") if halves else text)
 
 
+def _is_reading(header: str) -> bool:
+    return bool(meaning(header).quantity) and header.lower() != "t"
+
+
 def _mostly(cells: pl.Series, pattern: str) -> bool:
     return 2 * cells.str.contains(pattern).sum() > len(cells)
 
@@ -89,11 +94,13 @@ def _is_elapsed(cells: pl.Series) -> bool:
 
 def _without(header: str, block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Source | None:
     cells = block[header].drop_nulls()
-    if not _is_elapsed(cells):
+    # `time_of_flight` is no clock, where its numbers are none.
+    other = cells.head(200).str.contains(r"^\s*-?[\d.]+\s*$").all() and not only_roles(header)
+    if not (other or _is_elapsed(cells)):
         notes.ask(
             f"Cannot read {cells[0][:40]!r} in {header!r} as a date and time. "
             "Write times such as 2026-03-01 14:30, or grade without it.",
-            column(header, "ignore"),
+            column(header, "ignore", "is not needed, so that each row is graded as daytime"),
         )
     roles[header] = "ignore"
     return find(block, roles, notes)

@@ -1,18 +1,20 @@
 """Settles the unit of each column, and converts it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import polars as pl
 
 from edge_agent.core.quantities import OUTDOORS, QUANTITIES, TVOC_FACTOR, Conversion, conversion, plain_unit
-from edge_agent.history.reading import questions
+from edge_agent.history.reading import light
 from edge_agent.history.reading import vocabulary as v
 from edge_agent.history.reading.headers import ASKED, EXACT, Meaning, meaning, words
 from edge_agent.history.reading.notes import Notes
-from edge_agent.history.reading.options import MIXED, UNKNOWN
+from edge_agent.history.reading.options import MIXED
+from edge_agent.history.reading.questions import Answer, ignore, ungraded
+from edge_agent.history.reading.questions import column as as_column
 from edge_agent.history.reading.table import Column
 
 _INDOORS = {outside: inside for inside, outside in OUTDOORS.items()}
@@ -79,9 +81,7 @@ class Settler:
     maker: v.Maker | None
     notes: Notes
     indexes: bool
-    """Whether VOC and NOx both lack a unit, as the two indexes of one Sensirion sensor do."""
-    only_gases: bool
-    """Whether nothing could be graded without a trace gas that has no unit."""
+    """Whether VOC and NOx are the two indexes of a Sensirion sensor."""
     fahrenheit: bool = False
 
     def __call__(self, column: Column, found: Meaning, values: pl.Series) -> Interpretation | None:
@@ -89,15 +89,21 @@ class Settler:
         name, unit, remarks = str(found.quantity), column.unit, []
         own, inside = QUANTITIES[name].unit, _INDOORS.get(name, name)
         doubted = found.rank > EXACT and inside in v.USUAL
-        sample = _sample(values) if doubted else pl.Series(dtype=pl.Float32)
+        bare_light = name == "illuminance_lx" and unit is None and found.rank > EXACT and not self.maker
+        sample = _sample(values) if doubted or bare_light else pl.Series(dtype=pl.Float32)
         median = _median(sample)
         # Zeros are the same in any of the usual units.
         usual = [each for each, span in v.USUAL.get(inside, {}).items() if _within(median, span)]
-        problem, offers = "", possible_units(inside, median)
+        problem, offers = "", _possible_units(inside, median)
         may_be_an_index = name in v.INDEXES and sample.is_between(0, 500).all()
         if may_be_an_index and unit is None and doubted and re.search(v.INDEXING_CHIP, column.header):
             name = v.INDEXES[name]
             remarks.append("which is all that this chip gives")
+        elif may_be_an_index and unit is None and doubted and self.indexes:
+            name = v.INDEXES[name]
+            remarks.append("going by its values")
+        elif bare_light and (sign := light.sign_of_counts(column.header, sample)):
+            problem, offers = f"has no unit, and may be a raw count and not lux: {sign}", ["lx"]
         elif name == "outdoor_c" and unit is None and doubted:
             hot = (sample.quantile(0.95) or 0) > 50
             unit = "K" if median > 200 else "°F" if self.fahrenheit or hot else "°C"
@@ -123,19 +129,16 @@ class Settler:
             remarks.append(f"in {unit}" if unit else f"taken to be in {own}")
 
         if problem:
-            specs = [_spec(name, each) for each in offers]
+            answers = [answer(column.header, name, each, sample) for each in offers]
             if may_be_an_index and (sample % 1 == 0).all():
-                specs.insert(0 if self.indexes else len(specs), v.INDEXES[name])
-            if specs[1:] and ":" in specs[0] and not (v.USUAL[inside] or self.only_gases):
-                specs.insert(0, _spec(name, UNKNOWN))
-                problem += ". See the monitor's manual: while it is unknown, the room is incomplete"
-            if not specs or name != inside:
+                answers.append(as_column(column.header, v.INDEXES[name], "is an index from 1 to 500"))
+            if not answers or name != inside:
                 reason = f"values such as {median:.4g} cannot be {own}"
                 self.notes.leave_out(column.header, reason)
                 return None
-            answers = (questions.column(column.header, each) for each in (*specs, "ignore"))
+            answers += [ungraded(column.header, name), ignore(column.header)]
             self.notes.ask(f"{column.header!r} {problem}.", *answers)
-            name, unit = (name, offers[0]) if ":" in specs[0] else (specs[0], None)
+            name, unit = (name, offers[0]) if offers else (v.INDEXES[name], None)
         self.fahrenheit |= unit == "°F" and name == inside
         return self._interpretation(column, found._replace(quantity=name), unit, remarks)
 
@@ -161,20 +164,34 @@ class Settler:
         return Interpretation(column, found, change._replace(estimated=bool(why)), unit, remark)
 
 
-def possible_units(quantity: str, median: float) -> list[str]:
+def are_indexes(bare: Mapping[str | None, pl.Series]) -> bool:
+    """Of the columns with no unit. The NOx index rests at exactly 1, as no concentration does."""
+    return bare.keys() >= v.INDEXES.keys() and _sample(bare["nox_ugm3"]).quantile(0.25) == 1
+
+
+def _possible_units(quantity: str, median: float) -> list[str]:
     return [unit for unit, span in v.POSSIBLE.get(quantity, {}).items() if _within(median, span)]
 
 
-def offer(quantity: str, unit: str | None, values: pl.Series) -> str | None:
-    """What to pass to `--column` if a doubtful column is `quantity`. None if its values rule that out."""
+def offers(quantity: str, unit: str | None, values: pl.Series) -> list[str | None]:
+    """The units that a doubtful column may be in, if it is `quantity`. Its values may rule all out."""
     median = _median(_sample(values))
     if quantity not in v.POSSIBLE:
-        return _spec(quantity, unit)
+        return [unit]
     usual = [each for each, span in v.USUAL[quantity].items() if _within(median, span) and each != "fraction"]
-    units = [each for each in (*usual, *possible_units(quantity, median)) if unit in (None, each)]
-    if not (units and median):
-        return None
-    return _spec(quantity, UNKNOWN if units[1:] and not v.USUAL[quantity] else units[0])
+    units = [each for each in (*usual, *_possible_units(quantity, median)) if unit in (None, each)]
+    return [*units[: 1 if v.USUAL[quantity] else None]] if median else []
+
+
+def answer(header: str, quantity: str, unit: str | None, values: pl.Series, room: str = "") -> Answer:
+    """That a column holds `quantity` in `unit`, with what that makes of its usual value."""
+    known, spec = QUANTITIES[quantity], _spec(quantity, unit)
+    means = f"is {known.label}" + f" in {'°C and °F' if unit == MIXED else unit}" * bool(unit)
+    means += f" in a room {room!r}" * bool(room)
+    if unit not in (None, MIXED) and known.unit:
+        usual, (_, scale, offset, _) = _median(_sample(values)), conversion(spec)
+        means += f"; {usual:.4g} is {usual * scale + offset:,.{known.decimals}f} {known.unit}"
+    return as_column(header, spec + f"@{room}" * bool(room), means)
 
 
 def _within(median: float, span: tuple[float, float]) -> bool:

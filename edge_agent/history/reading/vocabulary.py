@@ -12,7 +12,7 @@ NAMES = {
         temperatuur temprature temperture tempature teplota lampotila
         温度 溫度 气温 室温""",
     "humidity_pct": """humidity humid humi hum rh rhum 湿度 濕度 feuchte feuchtigkeit
-        rf humidite hygrometrie humedad humidty umidita umidade vochtigheid luchtvochtigheid
+        rf humidite hygrometrie humedad humedadr humidty umidita umidade vochtigheid luchtvochtigheid
         vlhkost kosteus wilgotnosc luftfuktighet""",
     "air_speed_ms": """airspeed airvelocity velocity vel vr 风速 空气流速 luftgeschwindigkeit vitessedelair
         vitessedair vitesseair velocidaddelaire velocidadaire""",
@@ -24,7 +24,8 @@ NAMES = {
     "clo": "clo clothing 服装热阻",
     "illuminance_lx": """illuminance illum illumination light lightlevel lightintensity brightness
         luminosity 照度 光照 光照度 光照强度 beleuchtungsstarke beleuchtungsstaerke beleuchtung helligkeit
-        licht eclairement luminosite lumiere iluminancia iluminacion luminosidad luz""",
+        ldr photoresistor photocell licht eclairement luminosite lumiere iluminancia iluminacion
+        luminosidad luz""",
     "cri": "cri ra colourrendering colorrendering 显色指数 farbwiedergabe farbwiedergabeindex irc",
     "cct_k": """cct colourtemperature colortemperature colourtemp colortemp 色温 farbtemperatur
         temperaturedecouleur temperaturadecolor""",
@@ -48,9 +49,10 @@ NAMES = {
     "radon_bqm3": "radon radonshortterm radonsta rn222 氡",
     "voc_index": "vocindex vocidx tvocindex etvocindex vocsindex voc指数 indicecov indicedecov",
     "nox_index": "noxindex nox指数 indicenox",
-    "occupied": """occupied occupancy occupants presence people peoplecount occupancycount occupantcount
-        occupancystatus persons headcount 有人 人数 belegung anwesenheit personen occupation ocupacion
-        presencia personas occupantpresence motion pir movement bewegung mouvement movimiento 人体感应""",
+    "occupied": """occupied occupancy occupants presence people peoplecount personcount occupancycount
+        occupantcount occupancystatus persons headcount 有人 人数 belegung anwesenheit personen occupation
+        ocupacion presencia personas occupantpresence
+        motion pir movement bewegung mouvement movimiento 人体感应""",
     "sound_floor_dba": "soundfloor",
 }
 
@@ -121,7 +123,13 @@ DUST = {"dust", "pm", "particles", "particulates", "feinstaub", "粉尘"}
 
 SPELLINGS = {
     r"pm ?1[._,p]0(?!\d)": "pm1",
+    r"(?<=[015]) ?[mµμu]m[ _]weight": "",
+    r"(?<=sds_)p1$|(?<=sds011_)p1$": "pm10",
+    r"(?<=sds_)p2$|(?<=sds011_)p2$": "pm25",
+    r"temp[a-z]*[ _]from[ _]hum[a-z]*": "raw temp",
     r"co2(?=\d)": "co2 ",
+    r"(?<![^\W_])r\.(?= ?(?:$|[(\[%]|hum|feu|luftf))": "rel ",
+    r"lighting(?=.*(?:sensor|level))": "light",
     r"(?<![a-z])oat(?![a-z])": "oa temp",
     r"(?<!\d)0 ?(?:-|–|\.\.) ?(?:255|102[34]|409[56])(?!\d)": " adc",
     r"^mh[-_ ]?z\d+\w?$|^\W*ppm\W*$": "gas ppm",
@@ -160,7 +168,7 @@ NOT_READINGS = {
         baseline 设定 设置 目标 阈值 报警 soll sollwert grenzwert consigne cible seuil consigna objetivo
         umbral""",
     "about the device": """battery batt bat cpu processor esp32 disk printer phone gpu soc chip board pcb
-        core mcu devicetemperature heater voltage signal rssi linkquality uptime status error flag
+        core mcu rtc devicetemperature heater voltage signal rssi linkquality uptime status error flag
         quality accuracy adc resistance ticks power energy 电池 电量 状态 batterie akku bateria""",
     "derived from other readings": """dew dewpoint dewpt dpt dp frost wetbulb wb wbgt heatindex humidex
         windchill feels feelslike apparent perceived operative absolute abs ratio specific vpd index aqi
@@ -191,9 +199,15 @@ HARMLESS = """airquality highschool highstreet channel probe kanal noname garden
 """Parts of a device's or a building's name, whatever their single words mean."""
 
 PROBE = r"(?:(?:[a-z]|ch|channel|probe|kanal) ?)?(?:\d\d?|[a-z])|ch|channel|probe"
-CHIP = (
-    r"(?:scd|sht|shtc|bme|bmp|dht|aht|sgp|ccs|ens|sen|sps|pms|sds|htu|hdc|si|am|ds|mh ?z|bh|tsl|veml) ?\d\w*"
-)
+MODEL = r"""(?ix) (?<![^\W_]) (?:
+    (?: scd|shtc?|bm[ep]|dht|aht|sgp|ccs|sps|pms|sds|htu|hdc|tsl|veml|mq|mh\ ?z ) (?:\ ?\d\w*)?
+    | (?= (?:sen|ltr)\ ?[356]\d | (?:ens|tmp|stcc?)\ ?[134]\d\d | (?:si\ ?70|am\ ?23|ds\ ?18|bh\ ?17|mcp\ ?98)
+        | (?:dps\ ?3|lps\ ?2|hts\ ?2)\d ) [a-z]+\ ?\d\w*
+    | esp (?!\ ?\d) ) (?![^\W_])"""
+"""Of a sensor. The rest of its label is the device or the room that it is in."""
+WARM_CHIP = r"(?i)esp|mh ?z"
+"""A model whose temperature is its own, more than the air's."""
+CHIP = r"(?:ens|sen|si|am|ds|bh) ?\d\w*"
 ROOM = "(?i)room|zone|space|raum|zimmer|室"
 """Labels that may be of probes in one room: a short number or a sensor's model, unless it is a room's."""
 
@@ -320,6 +334,11 @@ AMBIGUOUS_ZONES = {
     "IST": ("Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"),
     "CST": ("America/Chicago", "Asia/Shanghai"),
     "AST": ("America/Halifax", "Asia/Riyadh"),
+}
+SUMMER_TIMES = {
+    ("CST", "CDT"): "America/Chicago",
+    ("AST", "ADT"): "America/Halifax",
+    ("IST", "IDT"): "Asia/Jerusalem",
 }
 
 _SENSATIONS = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_agent.comfort import Array
 from edge_agent.core.zones import OFFSET, fixed, names
-from edge_agent.history.reading.vocabulary import ZONES
+from edge_agent.history.reading.vocabulary import SUMMER_TIMES, ZONES
 
 SECOND_US = 1_000_000
 """Times are counted in microseconds."""
@@ -36,6 +36,12 @@ def abbreviation_in(text: str) -> str:
     """One such as `IST` or `ACDT`, whether it is known or not."""
     found = re.search(rf"(?<=[ (\[_])(?:{'|'.join(ZONES)}|[A-Z]{{1,2}}[SD]T)\b", text)
     return found[0] if found else ""
+
+
+def zone_with_summer(abbreviations: set[str]) -> tzinfo | None:
+    """Where the times change between CST and CDT, CST is not China's."""
+    found = [zone for pair, zone in SUMMER_TIMES.items() if abbreviations.issuperset(pair)]
+    return ZoneInfo(found[0]) if found else None
 
 
 def _changes(zone: tzinfo | None, times: Array) -> tuple[Array, Array]:

@@ -15,7 +15,9 @@ def in_batches(files: list[Path], options: Options, read: Callable[[list[Path]],
     gardens = [each for each in files if is_outdoors(each.stem)]
     rooms = [each for each in files if each not in gardens]
     count = min(_size(rooms) // _BYTES + 1, len(rooms) // 2)
-    if count > 1 and not options.rooms and len({each.stem for each in rooms}) == len(rooms) and _alike(rooms):
+    of_one = ("@", *(f"{each}:" for each in files))  # Such an answer would be unknown to the other batches.
+    chosen = options.rooms or any(each.startswith(of_one) for each in options.columns)
+    if count > 1 and not chosen and len({each.stem for each in rooms}) == len(rooms) and _alike(rooms):
         batches = [
             rooms[len(rooms) * part // count : len(rooms) * (part + 1) // count] for part in range(count)
         ]

@@ -1,10 +1,13 @@
 """Every question comes at once, and the flags that end the message settle them all."""
 
+import random
+import re
 import shlex
 
 import pytest
 
 from edge_agent.errors import InputError
+from edge_agent.history import Options, read_log
 
 T, RH, CO2 = "temperature_c", "humidity_pct", "co2_ppm"
 
@@ -12,7 +15,7 @@ T, RH, CO2 = "temperature_c", "humidity_pct", "co2_ppm"
 OPEN = {
     "several at once": (
         'time,HCHO,Temp,Temp,lux\n03/04/2026 09:00 IST,100,21,30,"1,234"\n', 5,
-        [{T: 21, "illuminance_lx": 1234}, {T: 30}]),
+        [{T: 21, "illuminance_lx": 1234, "hcho_ugm3": 122.8}, {T: 30}]),
     "no header": (
         "2026-03-16 09:00,22.9,44.2,7.1,120.0,640.0\n", 3, [{T: 22.9, RH: 44.2, CO2: 640}]),
     "unknown words": ("Tijd;Waarde een\n2026-03-16 09:00;1900\n", 1, [{CO2: 1900}]),
@@ -23,7 +26,8 @@ OPEN = {
     "only return air": ("time,Temp,Return CO2\n2026-03-16 09:00,21,1900\n", 1, [{T: 21, CO2: 1900}]),
     "only a unit": ("time,CO2,Annex (°C)\n2026-03-16 09:00,600,14\n", 1, [{T: 14, CO2: 600}]),
     "a worse rival": ("time,CO2,Annex CO2\n2026-03-16 09:00,600,1900\n", 1, [{CO2: 600}, {CO2: 1900}]),
-    "two indexes": ("time,tvoc,nox\n2026-03-16 09:00,108,1\n", 2, [{"voc_index": 108, "nox_index": 1}]),
+    "VOC alone": ("time,Temp,tvoc\n2026-03-16 09:00,21,108\n", 1, [{T: 21, "tvoc_ugm3": 247.32}]),
+    "raw light": ("time,Temp,LDR\n2026-03-16 09:00,21,610\n", 1, [{T: 21, "illuminance_lx": 610}]),
     "initials": ("time,Temp,Wing SA CO2\n2026-03-16 09:00,21,1900\n", 1, [{T: 21, CO2: 1900}]),
     "initials of two": ("time,SP Temp,NP Temp\n2026-03-16 09:00,30,21\n", 1, [{T: 30}, {T: 21}]),
     "no mere high": ("time,CO2,High CO2\n2026-03-16 09:00,600,1900\n", 1, [{CO2: 600}, {CO2: 1900}]),
@@ -43,34 +47,105 @@ OPEN = {
 # fmt: on
 
 
-def answers(message):
-    """The values of the flags in a message's last line, as `Options` takes them."""
-    words = shlex.split(message.splitlines()[-1])
+def answers(flags):
+    """As `Options` takes them."""
+    words = shlex.split(flags)
     pairs = [*zip(words[::2], words[1::2], strict=True)]
     options = {flag[2:].replace("-", "_"): value for flag, value in pairs if flag != "--column"}
     return options | {"columns": [value for flag, value in pairs if flag == "--column"]}
 
 
-@pytest.mark.parametrize("case", OPEN)
-def test_one_message_and_its_flags_give_the_right_readings(read, case):
-    text, count, expected = OPEN[case]
+def message_about(read, text):
     with pytest.raises(InputError) as refusal:
         read(text)
-    assert len(str(refusal.value).splitlines()) == count + 2
-    assert [row.values for row in read(text, **answers(str(refusal.value))).rows()] == expected
+    return str(refusal.value)
+
+
+def command_lines(message):
+    """Each with the words that lead to it."""
+    return dict(re.findall(r"(.*), run:\n  (.*)", message))
+
+
+@pytest.mark.parametrize("case", OPEN)
+def test_one_message_has_every_question_and_the_true_answers(read, case):
+    text, count, expected = OPEN[case]
+    firsts = re.findall(r"(?m)^\S.*\n    (--.*?)  +if ", message_about(read, text))
+    assert len(firsts) == count
+    assert [row.values for row in read(text, **answers(" ".join(firsts))).rows()] == expected
+
+
+@pytest.mark.parametrize("case", OPEN)
+def test_every_command_line_works_and_the_true_one_hides_nothing(read, case):
+    text, _, expected = OPEN[case]
+    true, *_ = [read(text, **answers(flags)) for flags in command_lines(message_about(read, text)).values()]
+    for row, values in zip(true.rows(), expected, strict=True):
+        assert row.values.items() <= values.items()
+        assert true.measured[row.room] >= values.keys()
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "lead"),
+    [
+        ("tvoc", "2026-03-16 09:00,21,108", "To grade only what is sure"),
+        ("HCHO", "2026-03-16 09:00,21,0.06", "To grade only what is sure"),
+        ("radon", "2026-03-16 09:00,21,40", "To grade only what is sure"),
+        ("lux", '2026-03-16 09:00,21,"1,234"', "To grade only what is sure"),
+        ("co2", "2026-03-16 09:00 IST,21,600", "To grade only what is sure"),
+        ("co2", "03/04/2026 09:00,21,600", "If 03/04/2026 is 3 April 2026|If 03/04/2026 is 4 March 2026"),
+    ],
+)
+def test_a_command_line_guesses_nothing_that_it_does_not_state(read, header, row, lead):
+    lines = command_lines(message_about(read, text := f"time,Temp,{header}\n{row}\n"))
+    assert "|".join(lines) == lead
+    rows = [next(read(text, **answers(flags)).rows()) for flags in lines.values()]
+    assert all(row.values == ({T: 21, CO2: 600} if header == "co2" else {T: 21}) for row in rows)
+    dates = ["04-03 09", "03-04 09"] if lead.startswith("If") else ["03-16 09"]
+    assert [f"{row.local:%m-%d %H}" for row in rows] == dates
+
+
+def test_many_open_cases_get_one_line_that_states_each_answer(read):
+    message = message_about(read, "time,tvoc\n03-04-05 09:00,108\n")
+    assert [*command_lines(message)] == ["If 03-04-05 is 3 April 2005, and 'tvoc' is TVOC in ppb"]
+    assert "Change each that is not" in message
+
+
+# fmt: off
+COLUMNS = {
+    "Temp": 21, "temperature": 50, "Annex temp": 29, "Temp (°C)": 71, "RH": 40, "CO2": 600, "Annex CO2": 1900,
+    "CO2 max": 1500, "CO2 min": 450, "Return CO2": 900, "Wing SA CO2": 800, "tvoc": 108, "Hall VOC": 0.4,
+    "HCHO": 30, "nox": 7, "radon": 40, "LDR": 600, "lux": '"1,234"', "Dust": 90, "PM2.5 AQI": 60,
+    "Sound": 0.4, "field1": 22.5, "field2": 45, "field3": 1200,
+    "Outdoor humidity": 80, "dry bulb": 8, "Noise max": 70,
+}
+# fmt: on
+
+
+def test_no_command_line_leads_to_another_question(read):
+    draw, tried = random.Random(1), 0
+    for _ in range(150):
+        headers = draw.sample([*COLUMNS], draw.randint(1, 6))
+        time = draw.choice(["2026-03-16 09:00", "03/04/2026 09:00", "2026-03-16 09:00 IST"])
+        text = f"time,{','.join(headers)}\n{time},{','.join(str(COLUMNS[each]) for each in headers)}\n"
+        try:
+            read(text)
+        except InputError as refusal:
+            for flags in command_lines(str(refusal)).values():
+                if "nox_index" not in flags:  # Then there is nothing to grade.
+                    tried += bool(read(text, **answers(flags)).quantities)
+    assert tried > 100
 
 
 def test_the_command_line_in_the_message_works(roomgrade, save):
     save("time,temp,VOC\n03/04/2026 09:00,21,300\n", "my hall.csv")
     save("time,temp,VOC\n03/04/2026 09:00,50,0.3\n", "lab.csv")
     status, _, message = roomgrade("grade", "my hall.csv", "lab.csv", "--format", "csv")
-    name, *arguments = shlex.split(message.splitlines()[-1])
+    lead = "If 03/04/2026 is 3 April 2026, and 'temp' is Temperature in °F"
+    name, *arguments = shlex.split(command_lines(message)[lead])
     assert (status, name) == (2, "roomgrade")
     status, table, notes = roomgrade(*arguments)
     header, *rows = (line.split(",") for line in table.splitlines())
     found = [[row[header.index(name)] for name in (T, "missing")] for row in rows]
     assert (status, found) == (0, [["21.0", "tvoc_ugm3"], ["10.0", "tvoc_ugm3"]])
-    assert "3 April 2026 or 4 March 2026" in message
     assert "as asked, so 03/04/2026 is 3 April 2026" in notes
 
 
@@ -85,6 +160,14 @@ def test_a_unit_that_only_a_flag_gives_is_said_to_be_unconfirmed(read):
         ("Temp,High Temp,Low Temp", "21,21.4,20.8", {T: 21}),
         ("Room 1 temp,Room 1 SA temp,Room 1 temp SP,AHU-1 SA temp", "21,14,22,13", {T: 21}),
         ("sen55_voc,sen55_nox", "83.5,1", {"voc_index": 83.5, "nox_index": 1}),
+        ("tvoc,nox", "108,1", {"voc_index": 108, "nox_index": 1}),
+        ("Temp,lux", '"21,125","1,250"', {T: 21.125, "illuminance_lx": 1.25}),
+        ("Temp,RTC temp", "21,26", {T: 21}),
+        (
+            "r. Feuchte,Lighting sensor,Person count",
+            "41,300,2",
+            {RH: 41, "illuminance_lx": 300, "occupied": 2},
+        ),
     ],
 )
 def test_what_the_file_settles_is_not_asked(read, header, cells, values):
@@ -123,3 +206,71 @@ def test_an_abbreviation_is_a_zone_if_it_can_be_only_one(read, machine_zone):
 def test_a_log_of_which_no_row_can_be_graded_is_refused(read, header):
     with pytest.raises(InputError, match="no reading to grade"):
         read(f"time,{header}\n2026-03-16 09:00,2\n")
+
+
+def light_log(header, values):
+    return f"Temp,{header}\n" + "".join(f"21,{each}\n" for each in values)
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("Light", [3, 500, 1023]),
+        ("Light", range(0, 4000, 40)),
+        ("Brightness", [each + 0.5 for each in range(0, 100, 3)]),
+        ("Light", range(300, 800, 7)),
+        ("Photoresistor", [12.5, 640]),
+        ("light_raw", [0, 640]),
+    ],
+)
+def test_a_raw_count_does_not_pass_for_lux(read, header, values):
+    message = message_about(read, text := light_log(header, values))
+    assert "may be a raw count" in message
+    log = read(text, **answers(*command_lines(message).values()))
+    assert (log.quantities, log.measured[""]) == ([T], {T, "illuminance_lx"})
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("Light", range(0, 700, 7)),
+        ("Light", [each + 0.25 for each in range(400, 500)]),
+        ("Light", [500] * 50),
+        ("Light (lux)", [3, 500, 1023]),
+        ("Illuminance", range(300, 800, 7)),
+        ("BH1750 light", range(300, 800, 7)),
+    ],
+)
+def test_light_that_behaves_as_lux_is_read(read, header, values):
+    assert read(light_log(header, values)).frame["illuminance_lx"].to_list() == [*values]
+
+
+def test_a_clock_that_changes_to_cdt_is_not_in_china(read):
+    log = read("time,co2\n2026-03-08 01:00 CST,600\n2026-03-08 03:00 CDT,600\n")
+    assert log.frame["offset"].to_list() == [-360, -300]
+
+
+def test_a_files_name_tells_the_dates_order(save):
+    path = save("time,co2\n03/04/2026 09:00,600\n", "export_2026-03-04.csv")
+    assert next(read_log(path).rows()).local.month == 3
+
+
+def test_another_export_of_the_same_kind_tells_the_dates_order(save):
+    files = [save(f"time,co2\n03/{day}/2026 09:00,600\n", f"{day}.csv") for day in ("04", "24")]
+    assert [row.local.month for row in read_log(files).rows()] == [3, 3]
+
+
+def test_an_order_given_for_one_file_spares_another_that_refutes_it(save):
+    files = save("time,co2\n03/04/2026 09:00,600\n", "a.csv"), save("date,co2\n04/24/2026,600\n", "b.csv")
+    assert [row.local.month for row in read_log(files, Options(date_order="dmy")).rows()] == [4, 4]
+
+
+def test_days_in_a_run_tell_the_dates_order(read):
+    log = read("time,co2\n" + "".join(f"03/0{day}/2026 09:00,600\n" for day in (2, 4, 9)))
+    assert [row.local.day for row in log.rows()] == [2, 4, 9]
+
+
+def test_numbered_headers_and_a_number_called_time_are_no_question(read):
+    log = read("1:Time,2:Temp,3:CO2\n2026-03-16 09:00,21,600\n")
+    assert [(row.room, row.values) for row in log.rows()] == [("", {T: 21, CO2: 600})]
+    assert len(read("time_of_flight,co2\n913,600\n17,610\n")) == 2

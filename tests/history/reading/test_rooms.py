@@ -46,6 +46,17 @@ LAYOUTS = {
     "S1_Temp,S2_Temp,S3_CO2": ("22,29,640", {"S1": {T: 22, CO2: 640}, "S2": {T: 29, CO2: 640}}),
     "CO2 1,CO2 2": ("1000,1080", {"": {CO2: 1080}}),
     "scd30_temp,scd30_rh,bme280_temp,bme280_rh": ("22,40,23,42", {"": {T: 22.5, RH: 41}}),
+    "scd_co2,scd_temp,bme_temp,bme_hum": ("900,24,22,44", {"": {T: 23, RH: 44, CO2: 900}}),
+    "Temp_DHT,Hum_DHT,Temp_BMP": ("22,40,23", {"": {T: 22.5, RH: 40}}),
+    "temperature,bmp_temperature": ("22,24", {"": {T: 23}}),
+    "dps310_temp,sht40_temp,ltr559_lux,mcp9808_temp": ("23,22,300,22.5", {"": {T: 22.5, LUX: 300}}),
+    "HTU21D_temp,MHZ19_co2,MHZ19_temp": ("22,900,27", {"": {T: 22, CO2: 900}}),
+    "ESP1_temp,ESP2_temp": ("17,24", {"ESP1": {T: 17}, "ESP2": {T: 24}}),
+    "DHT1_temp,DHT2_temp": ("17,24", {"DHT1": {T: 17}, "DHT2": {T: 24}}),
+    "Hall SCD41 CO2,Hall SHT40 temp,Lab SCD41 CO2": (
+        "900,22,500", {"Hall": {T: 22, CO2: 900}, "Lab": {CO2: 500}}),
+    "temperature,temperature_from_humidity,humidity": ("22,24,40", {"": {T: 22, RH: 40}}),
+    "SDS_P1,SDS_P2,BME280_temperature": ("12,6,22", {"": {T: 22, "pm10_ugm3": 12, "pm25_ugm3": 6}}),
     "LAeq,LAeq_dt": ("37,39", {"": {"sound_dba": 39}}),
 }
 # fmt: on
@@ -133,3 +144,16 @@ def test_the_chips_of_one_monitor_are_one_room(read):
     assert [row.values for row in log.rows()] == [
         {"co2_ppm": 1900, "temperature_c": 23.5, "pm25_ugm3": 3, "occupied": 1}
     ]
+
+
+def test_the_entities_of_one_esphome_device_are_one_room(read):
+    states = {
+        "co2": 900,
+        "esp_temperature": 34,
+        "sen55_temperature": 22,
+        "sen55_humidity": 40,
+        "pm_2_5mm_weight_concentration": 4,
+    }
+    rows = "".join(f"sensor.hall_{name},{state},2026-03-16T09:00:00Z\n" for name, state in states.items())
+    log = read(f"entity_id,state,last_changed\n{rows}")
+    assert [*by_room(log).values()] == [{T: 22, RH: 40, CO2: 900, "pm25_ugm3": 4}]

@@ -77,7 +77,7 @@ def test_the_order_of_day_and_month_is_settled(rows, header, cells, month):
     "cells", [["03/04/2026 10:00", "03/04/2026 10:05"], ["01/02/2026 10:00", "01/03/2026 10:00"]]
 )
 def test_dates_that_could_be_either_way_round_are_refused(rows, cells):
-    with pytest.raises(InputError, match=r"--date-order dmy .* --date-order mdy"):
+    with pytest.raises(InputError, match=r"--date-order dmy .*\n.* --date-order mdy"):
         rows(cells)
     day, month = map(int, cells[0].split("/")[:2])
     assert rows(cells, date_order="dmy")[0].local == datetime(2026, month, day, 10)

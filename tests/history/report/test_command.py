@@ -90,6 +90,7 @@ def test_many_large_files_give_the_same_report_in_batches(figures, save, monkeyp
     whole = figures(*files)
     monkeypatch.setattr("edge_agent.history.report.batches._BYTES", 100)
     assert figures(*files) | {"notes": []} == whole | {"notes": []}
+    assert figures(*files, "--column", f"{files[4]}:temp=temperature:C")["rooms"] == whole["rooms"]
     assert len(whole["rooms"]) == (1 if named else 5) and "outdoor_c" in whole["rooms"][0]["readings"]
 
 
