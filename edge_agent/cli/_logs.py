@@ -4,69 +4,50 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from edge_agent.cli._options import repeated
 from edge_agent.errors import InputError
 
 if TYPE_CHECKING:
     from edge_agent.history import Log, Options
+    from edge_agent.history.report.subjects import Scope
 
 # Read by polars' allocator as it loads: give freed memory back. That takes a third off a large log's peak.
 os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0,dirty_decay_ms:100")
 
 _READING = "How to read the log"
+_reading = partial(typer.Option, rich_help_panel=_READING)
 
-Profile = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="office, classroom, home, bedroom, ward, utility, published, or a TOML file.",
-        show_default="office",
-    ),
-]
-Hours = Annotated[
-    str | None,
-    typer.Option(
-        metavar="TEXT", help="When the room is in use, if no column says: 'Mon-Fri 08:00-18:00' or 'always'."
-    ),
-]
-Models = Annotated[
+Columns = Annotated[
     list[str] | None,
-    typer.Option(
-        "--model", metavar="DOMAIN=NAME", help="Another model or weights file: air=ga-bp. May be repeated."
+    repeated(
+        "--column",
+        "HEADER=QUANTITY[:UNIT][@ROOM]",
+        "What a column holds, such as 'VOC=tvoc:ppb'. Or HEADER=ignore, time or room.",
+        rich_help_panel=_READING,
     ),
 ]
-PmvOffset = Annotated[
-    float | None, typer.Option(metavar="NUMBER", help="Added to every PMV, for the local climate and people.")
-]
-Cooling = Annotated[
+Timezone = Annotated[
     str | None,
-    typer.Option(
-        metavar="none|mixed|mechanical", help="How the room is cooled.", show_default="the profile's"
+    _reading(
+        metavar="ZONE",
+        help="The room's time zone, such as Europe/Berlin.",
+        show_default="the file's, or else this machine's",
     ),
 ]
-Closed = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="DATES",
-        help="Days without people: 2027-02-15, 2027-02-15..2027-02-19 or an .ics file. May be repeated.",
-    ),
+DateOrder = Annotated[
+    str | None, _reading(metavar="dmy|mdy|ymd", help="For dates that could be either way round.")
 ]
-Outdoor = Annotated[Path | None, typer.Option(metavar="FILE", help="A log of the air outside.")]
-Volume = Annotated[
-    float | None,
-    typer.Option(metavar="M3", help="The room's volume in m³, to tell how much air is missing."),
-]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help="The first day, such as 2026-03-01.")]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="The last day.")]
-Checks = Annotated[
-    list[Path] | None,
-    typer.Option("--checks", metavar="FILE", help="More limits to check, in TOML. May be repeated."),
+Decimal = Annotated[
+    str | None, _reading(metavar=".|,", help="The decimal mark, where 1,234 could be either.")
 ]
 
 
@@ -75,84 +56,123 @@ class Language(StrEnum):
     zh = "zh"
 
 
-Lang = Annotated[
-    Language, typer.Option("--language", "--lang", help="English or Chinese.", case_sensitive=False)
-]
-Rooms = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--room",
-        metavar="NAME",
-        help="Only this room; may be repeated. It also names a log that names no room.",
-    ),
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="HEADER=QUANTITY[:UNIT][@ROOM]",
-        help="What a column holds, such as 'VOC=tvoc:ppb'. Or HEADER=ignore, time or room. May be repeated.",
-        rich_help_panel=_READING,
-    ),
-]
-Timezone = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ZONE",
-        help="The room's time zone, such as Europe/Berlin.",
-        show_default="the file's, or else this machine's",
-        rich_help_panel=_READING,
-    ),
-]
-DateOrder = Annotated[
-    str | None,
-    typer.Option(
-        metavar="dmy|mdy|ymd", help="For dates that could be either way round.", rich_help_panel=_READING
-    ),
-]
-Decimal = Annotated[
-    str | None,
-    typer.Option(
-        metavar=".|,", help="The decimal mark, where 1,234 could be either.", rich_help_panel=_READING
-    ),
-]
-Carry = Annotated[
-    float | None,
-    typer.Option(
-        min=0,
-        metavar="MINUTES",
-        help="How long a value stands in a log whose rows hold only some readings.",
-        show_default="by each sensor's pace",
-        rich_help_panel=_READING,
-    ),
-]
+@dataclass(frozen=True)
+class Shared:
+    """The options of both commands."""
+
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="office, classroom, home, bedroom, ward, utility, published, or a TOML file.",
+            show_default="office",
+        ),
+    ] = None
+    hours: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="When the room is in use, if no column says: 'Mon-Fri 08:00-18:00' or 'always'.",
+        ),
+    ] = None
+    cooling: Annotated[
+        str | None,
+        typer.Option(
+            metavar="none|mixed|mechanical", help="How the room is cooled.", show_default="the profile's"
+        ),
+    ] = None
+    closed: Annotated[
+        list[str] | None,
+        repeated(
+            "--closed", "DATES", "Days without people: 2027-02-15, 2027-02-15..2027-02-19 or an .ics file."
+        ),
+    ] = None
+    outdoor: Annotated[Path | None, typer.Option(metavar="FILE", help="A log of the air outside.")] = None
+    volume: Annotated[
+        float | None,
+        typer.Option(metavar="M3", help="The room's volume in m³, to tell how much air is missing."),
+    ] = None
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="The first day, such as 2026-03-01.")] = (
+        None
+    )
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day.")] = None
+    checks: Annotated[list[Path] | None, repeated("--checks", "FILE", "More limits to check, in TOML.")] = (
+        None
+    )
+    language: Annotated[
+        Language, typer.Option("--language", "--lang", help="English or Chinese.", case_sensitive=False)
+    ] = Language.en
+    models: Annotated[
+        list[str] | None, repeated("--model", "DOMAIN=NAME", "Another model or weights file: air=ga-bp.")
+    ] = None
+    pmv_offset: Annotated[
+        float | None,
+        typer.Option(metavar="NUMBER", help="Added to every PMV, for the local climate and people."),
+    ] = None
+    rooms: Annotated[
+        list[str] | None,
+        repeated("--room", "NAME", "Only this room. It also names a log that names no room."),
+    ] = None
+    columns: Columns = None
+    timezone: Timezone = None
+    date_order: DateOrder = None
+    decimal: Decimal = None
+    carry: Annotated[
+        float | None,
+        _reading(
+            min=0,
+            metavar="MINUTES",
+            help="How long a value stands in a log whose rows hold only some readings.",
+            show_default="by each sensor's pace",
+        ),
+    ] = None
+
+    def scope(self, change: str | None = None) -> "Scope":
+        from edge_agent.history.report.subjects import Scope
+        from edge_agent.periods.checks import load_checks
+
+        return Scope(
+            _day("--since", self.since),
+            _day("--until", self.until, 1),
+            self._grading(),
+            self.closed or (),
+            self.volume,
+            _day("--change", change),
+            load_checks(self.checks or ()),
+        )
+
+    def reading(self) -> "Options":
+        from edge_agent.history import Options
+
+        return Options(
+            self.columns or (),
+            self.timezone,
+            self.date_order,
+            self.decimal,
+            self.carry,
+            self.rooms or (),
+            outdoor=self.outdoor,
+        )
+
+    def inputs(self, files: list[Path]) -> list[Path]:
+        """What the output must not replace."""
+        return [*files, *filter(None, [self.outdoor]), *(self.checks or ())]
+
+    def _grading(self) -> dict[str, Any]:
+        """Those of `Grader`'s arguments that were given."""
+        chosen = {}
+        for model in self.models or ():
+            domain, _, choice = map(str.strip, model.partition("="))
+            if not choice:
+                raise InputError(f"Cannot read --model {model!r}. Write DOMAIN=NAME, such as air=ga-bp.")
+            chosen[domain.lower()] = choice
+        given = {name: getattr(self, name) for name in ("profile", "hours", "pmv_offset", "cooling")}
+        return {
+            name: value for name, value in (given | {"models": chosen or None}).items() if value is not None
+        }
 
 
-def grading(
-    profile: str | None,
-    hours: str | None,
-    models: list[str] | None,
-    pmv_offset: float | None,
-    cooling: str | None,
-) -> dict[str, Any]:
-    """Those of `Grader`'s arguments that were given."""
-    chosen = {}
-    for model in models or ():
-        domain, _, choice = map(str.strip, model.partition("="))
-        if not choice:
-            raise InputError(f"Cannot read --model {model!r}. Write DOMAIN=NAME, such as air=ga-bp.")
-        chosen[domain.lower()] = choice
-    given = {
-        "profile": profile,
-        "hours": hours,
-        "models": chosen or None,
-        "pmv_offset": pmv_offset,
-        "cooling": cooling,
-    }
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def day(flag: str, text: str | None, later: int = 0) -> datetime | None:
+def _day(flag: str, text: str | None, later: int = 0) -> datetime | None:
     """The midnight that starts a day, or one that is `later` by days."""
     try:
         found = datetime.strptime(text.strip(), "%Y-%m-%d") if text else None

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from edge_agent.cli._options import repeated
 from edge_agent.cli.run import DEFAULT_CONFIG, ConfigOption
 from edge_agent.cli.scan import BusOption
 from edge_agent.errors import Failure, InputError
@@ -20,17 +21,15 @@ def init(
     ] = None,
     mqtt: Annotated[str | None, typer.Option(metavar="URL", help="The broker to publish to.")] = None,
     serial: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SENSOR=PORT", help="A serial sensor, as in mhz19=/dev/serial0. May be repeated."
-        ),
+        list[str] | None, repeated("--serial", "SENSOR=PORT", "A serial sensor, as in mhz19=/dev/serial0.")
     ] = None,
     source: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KIND[=WHERE]",
-            help="A system that has sensors: home_assistant=URL, bacnet=SPREADSHEET, or an MQTT preset "
-            "such as zigbee2mqtt. May be repeated.",
+        repeated(
+            "--source",
+            "KIND[=WHERE]",
+            "A system that has sensors: home_assistant=URL, bacnet=SPREADSHEET, or an MQTT preset "
+            "such as zigbee2mqtt.",
         ),
     ] = None,
     token_file: Annotated[

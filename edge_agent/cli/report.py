@@ -10,11 +10,14 @@ from typing import Annotated
 import typer
 
 from edge_agent.cli import _logs
+from edge_agent.cli._options import grouped
 from edge_agent.cli.run import DEFAULT_CONFIG
 from edge_agent.errors import InputError, needs_extra
 
 
+@grouped
 def report(
+    shared: _logs.Shared,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="FILE", help="Logs. Without any, the node's journal.")
     ] = None,
@@ -34,61 +37,32 @@ def report(
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The heading.", show_default="the room's name")
     ] = None,
-    since: _logs.Since = None,
-    until: _logs.Until = None,
     change: Annotated[
         str | None, typer.Option(metavar="DATE", help="Compare the days before and after this one.")
     ] = None,
-    checks: _logs.Checks = None,
-    language: _logs.Lang = _logs.Language.en,
-    profile: _logs.Profile = None,
-    hours: _logs.Hours = None,
-    cooling: _logs.Cooling = None,
-    closed: _logs.Closed = None,
-    outdoor: _logs.Outdoor = None,
-    volume: _logs.Volume = None,
-    model: _logs.Models = None,
-    pmv_offset: _logs.PmvOffset = None,
-    room: _logs.Rooms = None,
-    column: _logs.Columns = None,
-    timezone: _logs.Timezone = None,
-    date_order: _logs.DateOrder = None,
-    decimal: _logs.Decimal = None,
-    carry: _logs.Carry = None,
 ) -> None:
     """Write a report to send on, as HTML or JSON, from logs or from the node's journal."""
     with needs_extra("history"):
-        from edge_agent.history import Options
         from edge_agent.history.output import check_target, opened
         from edge_agent.history.report.batches import in_batches
         from edge_agent.history.report.forms import Job, writer
-        from edge_agent.history.report.subjects import Scope, Subject, of_log, require_grades
-        from edge_agent.periods.checks import load_checks
+        from edge_agent.history.report.subjects import Subject, of_log, require_grades
 
-    scope = Scope(
-        _logs.day("--since", since),
-        _logs.day("--until", until, 1),
-        _logs.grading(profile, hours, model, pmv_offset, cooling),
-        closed or (),
-        volume,
-        _logs.day("--change", change),
-        load_checks(checks or ()),
-    )
-    options = Options(column or (), timezone, date_order, decimal, carry, room or (), outdoor=outdoor)
+    scope, options = shared.scope(change), shared.reading()
     subjects: Iterator[Subject]
     if files:
         if config:
             raise InputError(
                 "A report comes from files or from a node's journal. Leave out FILE or --config."
             )
-        output = check_target(output, [*files, *filter(None, [outdoor])])
+        output = check_target(output, shared.inputs(files))
         write = writer(output)
         # Many files are read while the rooms are graded, under that bar.
         logs = in_batches(
             files, options, lambda some: _logs.read(some, options, hidden=len(some) < len(files))
         )
         first = next(logs)
-        _logs.say_profile(profile)
+        _logs.say_profile(shared.profile)
         require_grades(first, scope.setting)
         if not first.timed:
             raise InputError("A report needs times. Name their column with --column 'HEADER=time'.")
@@ -106,7 +80,9 @@ def report(
         subjects, count = node.subjects(scope), len(node.rooms)
 
     with _logs.progress("Grading", count) as update:
-        parts = write(Job(subjects, count, scope, title, language.value, lambda room: update(advance=1)))
+        parts = write(
+            Job(subjects, count, scope, title, shared.language.value, lambda room: update(advance=1))
+        )
     with opened(output) as file:
         file.writelines(parts)
     print(f"Wrote {output}.", file=sys.stderr)

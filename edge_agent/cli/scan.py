@@ -5,13 +5,11 @@ from typing import Annotated
 
 import typer
 
+from edge_agent.cli._options import repeated
 from edge_agent.errors import Failure
 
 BusOption = Annotated[
-    list[int] | None,
-    typer.Option(
-        "--bus", min=0, metavar="NUMBER", help="An I2C bus to scan, in place of 1. May be repeated."
-    ),
+    list[int] | None, repeated("--bus", "NUMBER", "An I2C bus to scan, in place of 1.", min=0)
 ]
 
 
@@ -19,10 +17,10 @@ def scan(
     buses: BusOption = None,
     bacnet: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="ADDRESS",
-            help="List BACnet points as CSV instead: a controller's, or those of a network such as "
-            "192.0.2.0/24. May be repeated.",
+        repeated(
+            "--bacnet",
+            "ADDRESS",
+            "List BACnet points as CSV instead: a controller's, or those of a network such as 192.0.2.0/24.",
         ),
     ] = None,
 ) -> None:
