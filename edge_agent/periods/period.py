@@ -15,7 +15,7 @@ from edge_agent.comfort.profiles import Profile
 from edge_agent.context.calendar import Calendar
 from edge_agent.core.durations import DAY, MINUTE
 from edge_agent.core.quantities import QUANTITIES
-from edge_agent.periods.seconds import blocks, latest, sums_up_to
+from edge_agent.periods.seconds import blocks, latest
 
 MONDAY = 4 * DAY
 """The first of 1970."""
@@ -204,16 +204,26 @@ class Period(ABC):
         instants: Array = clocks - ahead[latest(starts + ahead, clocks)]
         return instants
 
-    def integral(self, edges: Array, seconds: Array, values: Array | None = None) -> Array:
-        """The sum up to each instant of `seconds`, or of those times `values`. A row's is spread evenly."""
+    def integrator(self, edges: Array) -> Callable[..., Array]:
+        """Gives the sum up to each instant of `seconds`, or of those times `values`.
 
-        def amounts(rows: Array | slice) -> Array:
-            # A sum that held one absurd value would lose the precision of all that follow.
-            factors = 1 if values is None else np.nan_to_num(values[rows]).clip(-1e7, 1e7)
-            products: Array = np.multiply(factors, seconds[rows], dtype=float)
-            return products
-
+        A row's is spread evenly. A long column is summed in blocks, and never copied whole.
+        """
         rows = latest(self.instants, edges)
         ahead = 1 - np.clip((edges - self.instants[rows]) / self.seconds[rows], 0, 1)
-        found: Array = sums_up_to(amounts, rows) - ahead * amounts(rows)
-        return found
+        parts = []
+        for block in blocks(rows.max(initial=0) + 1):
+            within = np.flatnonzero((block.start <= rows) & (rows < block.stop))
+            parts.append((block, within, rows.take(within) - block.start, ahead.take(within)))
+
+        def integral(seconds: Array, values: Array | None = None) -> Array:
+            found, before = np.empty(edges.size), 0.0
+            for block, within, own, rest in parts:
+                # A sum that held one absurd value would lose the precision of all that follow.
+                factors = 1 if values is None else np.nan_to_num(values[block]).clip(-1e7, 1e7)
+                amounts = np.multiply(factors, seconds[block], dtype=float)
+                sums = before + amounts.cumsum()
+                found[within], before = sums[own] - rest * amounts[own], sums[-1]
+            return found.reshape(edges.shape)
+
+        return integral

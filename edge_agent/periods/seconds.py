@@ -1,6 +1,6 @@
 """Rows as lengths of time, and statistics over those."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -46,16 +46,6 @@ def _usual(pauses: Array, share: float, most: float) -> Array:
 def latest(starts: Array, times: Array) -> Array:
     """For each time, the index of the last start that is not after it; or of the first."""
     return np.searchsorted(starts[1:], times, side="right")
-
-
-def sums_up_to(amounts: Callable[[slice], Array], rows: Array) -> Array:
-    """As `amounts(np.s_[:]).cumsum()[rows]`, in double precision, with no copy of a long column."""
-    found, before = np.empty(rows.shape), 0.0
-    for block in blocks(rows.max(initial=0) + 1):
-        sums = before + amounts(block).cumsum(dtype=float)
-        within, before = (block.start <= rows) & (rows < block.stop), sums[-1]
-        found[within] = sums[rows[within] - block.start]
-    return found
 
 
 def by_value(values: Array, seconds: Array) -> tuple[Array, Array]:

@@ -80,10 +80,8 @@ def measure(period: Period, limit: Limit) -> Windows | None:
     if not seconds.any():
         return None
     starts, ends = _edges(period, limit)
-    covered, total, due = (
-        np.diff(period.integral(np.array([starts, ends]), *each), axis=0)[0]
-        for each in ([seconds], [seconds, values], [wanted])
-    )
+    integral = period.integrator(np.array([ends, starts]))
+    covered, total, due = (np.subtract(*integral(*each)) for each in ([seconds], [seconds, values], [wanted]))
     if limit.hours == "all" or limit.seconds or limit.window == "year":
         due = (ends - starts) * (due / (period.seconds.sum(dtype=float)) if limit.window == "year" else 1)
     valid = covered >= np.maximum(_COVERAGE * due * (limit.window != "all"), 1e-3)

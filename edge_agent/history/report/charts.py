@@ -62,7 +62,7 @@ def pictures(timeline: Timeline, room: Room, say: Words, points: int) -> Picture
     start, end = timeline.span
     points = min(points, 12 * len(timeline.frame))
     edges = np.linspace(start, end, points + 1)
-    used = np.diff(timeline.integral(edges, timeline.occupied)) > (end - start) / points / 8
+    used = np.diff(timeline.integrator(edges)(timeline.occupied)) > (end - start) / points / 8
     return Pictures(
         heat_maps(timeline, say),
         bool(timeline.day.max() >= MOST_DAYS),
@@ -78,9 +78,9 @@ def hourly(timeline: Timeline) -> tuple[int, Array]:
     last = timeline.day.max()
     first = timeline.first_day + int(timeline.day[timeline.day > last - MOST_DAYS].min())
     edges = timeline.instants_of(np.arange(first * DAY, (timeline.first_day + last + 1) * DAY + 1, HOUR))
-    worse = [timeline.levels() >= level for level in (1, 2, 3, 4)]
+    worse, integral = [timeline.levels() >= level for level in (1, 2, 3, 4)], timeline.integrator(edges)
     used, ever = (
-        np.diff([timeline.integral(edges, seconds * rows) for rows in worse])
+        np.diff([integral(seconds * rows) for rows in worse])
         for seconds in (timeline.counted, timeline.seconds)
     )
     seconds = np.where(occupied := used[0] > 0.5, used, ever)
@@ -122,7 +122,8 @@ def _series(timeline: Timeline, name: str, edges: Array, say: Words) -> Series:
     scale, offset, _ = say.scale(name)
     values = (timeline.values(name) * scale + offset).clip(-1e7, 1e7)
     seconds = timeline.seconds * ~np.isnan(values)
-    covered, total = np.diff([timeline.integral(edges, seconds), timeline.integral(edges, seconds, values)])
+    integral = timeline.integrator(edges)
+    covered, total = np.diff([integral(seconds), integral(seconds, values)])
     means = total / np.where(covered > 1e-3, covered, np.nan)
     # Each stretch starts with the row that stands at its edge.
     rows = latest(timeline.instants, edges[:-1])
