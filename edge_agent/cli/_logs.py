@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edge_agent.cli._options import repeated
+from edge_agent.cli._flags import repeated
 from edge_agent.errors import InputError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from edge_agent.cli import _logs
-from edge_agent.cli._options import grouped
+from edge_agent.cli._flags import grouped
 from edge_agent.errors import InputError, needs_extra
 
 

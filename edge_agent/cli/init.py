@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_agent.cli._options import repeated
+from edge_agent.cli._flags import repeated
 from edge_agent.cli.run import DEFAULT_CONFIG, ConfigOption
 from edge_agent.cli.scan import BusOption
 from edge_agent.errors import Failure, InputError
