@@ -9,12 +9,14 @@ from edge_agent.comfort.phrases import PHRASES, Language
 from edge_agent.comfort.profiles import Edges, Profile
 from edge_agent.core.context import NEEDED_BY
 from edge_agent.core.quantities import FACTORS, QUANTITIES
-from edge_agent.core.record import WARMING_UP, Assessment
+from edge_agent.core.record import OUT_OF_RANGE, UNCHANGED, WARMING_UP, Assessment
 
-__all__ = ["Language", "advise", "advise_on", "side_of", "usual_fix"]
+__all__ = ["EXPLAINED", "Language", "advise", "advise_on", "side_of", "usual_fix"]
 
 HARMS_HEARING = 80
 """In dB(A), over a working day."""
+EXPLAINED = (OUT_OF_RANGE, UNCHANGED, WARMING_UP)
+"""The reasons in a record's `missing` that have words of their own."""
 
 
 def advise(record: Assessment, profile: Profile, language: Language = "en") -> str:
@@ -31,10 +33,10 @@ def advise(record: Assessment, profile: Profile, language: Language = "en") -> s
     if missing := record["missing"]:
         if not NEEDED_BY.keys().isdisjoint(missing):
             sentences.append(words["incomplete"])
-        for key, warming in (("missing", False), ("warming", True)):
-            if names := [name for name, reason in missing.items() if (reason == WARMING_UP) == warming]:
-                labels = (_label(name, language) for name in names)
-                sentences.append(words[key].format(words["comma"].join(labels)))
+        labels: dict[str, list[str]] = {}
+        for name, reason in missing.items():
+            labels.setdefault(reason if reason in EXPLAINED else "missing", []).append(_label(name, language))
+        sentences += (words[key].format(words["comma"].join(labels[key])) for key in sorted(labels))
     elif record["partial"]:  # Until it speaks, nobody knows what it measures.
         sentences += words["incomplete"], words["unheard"]
     return words["space"].join(sentences) or words["all well" if record["level"] else "no data"]

@@ -19,7 +19,7 @@ from edge_agent.comfort.rows import ROW
 from edge_agent.comfort.rules import BASES, LIGHT_REASONS, Block
 from edge_agent.core.context import BITS, CONTEXT, WINDOWS, missing_names
 from edge_agent.core.quantities import DOMAINS, GRADES
-from edge_agent.core.record import SCHEMA, Assessment, Domain
+from edge_agent.core.record import OUT_OF_RANGE, SCHEMA, UNCHANGED, Assessment, Domain
 
 Numbers = dict[str, float]
 
@@ -32,7 +32,10 @@ def assessments(plan: Plan, graded: Graded) -> list[Assessment]:
     count, given = block.values.shape[1], dict(zip(plan.names, block.values.tolist(), strict=True))
     singles = {name: column.tolist() for name, column in found.singles.items()}
     zeros = [0] * count
-    bits = plan.missing_bits(block).tolist() if given.pop("missing_bits", None) else zeros
+    bits, impossible = (
+        zeros if each is None else each.tolist() for each in (plan.missing_bits(block), block.impossible)
+    )
+    _, unchanged = given.pop("missing_bits", None), given.pop("unchanged_bits", zeros)
     context = _rows({name: given.pop(name) for name in CONTEXT if name in given}, count)
     readings = _rows(given, count)
 
@@ -71,9 +74,10 @@ def assessments(plan: Plan, graded: Graded) -> list[Assessment]:
         for row, level in enumerate(levels)
     ]
     measured_tvoc = [True] * count if graded.measured_tvoc is None else graded.measured_tvoc.tolist()
-    for record, missing, measured in zip(records, bits, measured_tvoc, strict=True):
+    doubts = zip(records, bits, impossible, unchanged, measured_tvoc, strict=True)
+    for record, missing, wrong, still, measured in doubts:
         if missing or plan.estimated or not measured:
-            _mark_doubts(record, plan.estimated, missing_names(missing), measured)
+            _mark_doubts(record, plan.estimated, _reasons(missing, wrong, still), measured)
         record["advice"] = advise(record, plan.profile)
     return records
 
@@ -180,16 +184,24 @@ def _add_radiant(thermals: list[Domain], readings: list[Numbers], assumed: list[
             thermal["radiant_c"] = guessed.pop("radiant_c")
 
 
+def _reasons(missing: int, impossible: int, unchanged: float) -> dict[str, str]:
+    reasons = dict.fromkeys(missing_names(missing), "no data")
+    for bits, reason in ((impossible, OUT_OF_RANGE), (unchanged, UNCHANGED)):
+        if bits > 0:
+            reasons |= dict.fromkeys(missing_names(int(bits) & missing), reason)
+    return reasons
+
+
 def _mark_doubts(
-    record: Assessment, doubted: list[str], missing: tuple[str, ...], measured_tvoc: bool
+    record: Assessment, doubted: list[str], missing: dict[str, str], measured_tvoc: bool
 ) -> None:
     """Name the estimates and what is missing, and move held values out of the readings."""
     readings, held = record["readings"], record["held"]
     if not measured_tvoc and "tvoc_ugm3" not in doubted:
         doubted = sorted([*doubted, "tvoc_ugm3"], key=BITS.__getitem__)
     record["estimated"] = [name for name in doubted if name in readings]
+    record["missing"] = missing
     for name in missing:
-        record["missing"][name] = "no data"
         if name in readings:
             held[name] = readings.pop(name)
     if "voc_index" in held and "tvoc_ugm3" in readings and not measured_tvoc:

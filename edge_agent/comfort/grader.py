@@ -50,7 +50,7 @@ class Grader:
 
     Every method takes `time`, the local time or one for each reading; without it, it is daytime and nobody
     knows whether the room is occupied. `estimated` names the quantities that were not measured directly.
-    None, NaN and impossible values mean "not measured". A reading may hold the columns of `CONTEXT` too.
+    None and NaN mean "not measured", and an impossible value is `missing`. A reading may hold `CONTEXT` too.
 
     >>> Grader("office").grade({"temperature_c": 23, "co2_ppm": 1240})
     Result(grade='fair', score=38.0, cause='co2_ppm')
@@ -137,6 +137,7 @@ class Grader:
             one = self.coded(dict.fromkeys(given), None, estimated, details)
             return {name: column[:0] for name, column in one.items()}
         found = {name: np.zeros(count, np.int8) for name in BLANK if name in WORDS}
+        found["partial"] = np.zeros(count, np.bool_)
 
         def grade(batch: _Batch) -> None:
             graded = batch.plan(batch.values(given), batch.minutes)

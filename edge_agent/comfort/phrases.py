@@ -14,7 +14,11 @@ _PAIRS = {
     "smoke outside": ("{state}: keep the windows shut.", "{state}：请关好窗户。"),
     "incomplete": ("The grade is incomplete.", "评价不完整。"),
     "missing": ("Check the sensors: no reading of {}.", "请检查传感器：没有{}的读数。"),
-    "warming": ("Still warming up: {}.", "仍在预热：{}。"),
+    "out of range": ("Check the sensor and its unit: the reading of {} cannot be right.",
+                     "请检查传感器及其单位：{}的读数不可信。"),
+    "unchanged": ("Check the sensors: no change in {} for too long. It counts again as soon as it moves.",
+                  "请检查传感器：{}的读数长时间不变，一有变化即恢复评价。"),
+    "warming up": ("Still warming up: {}.", "仍在预热：{}。"),
     "unheard": ("A sensor has not reported yet.", "有传感器尚未上报。"),
 
     # A sentence is a state and its fix.

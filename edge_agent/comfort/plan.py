@@ -88,9 +88,9 @@ class Plan:
         block, measured_tvoc, positions = self.place(values, minutes)
         verdicts = self.fusion(positions)
         levels = verdicts.level
-        if "missing_bits" in self.given:
+        if (missing := self.missing_bits(block)) is not None:
             # What lacks a quantity cannot be called good, nor its room excellent.
-            lacking = (self.missing_bits(block) & self._needs) > 0
+            lacking = (missing & self._needs) > 0
             levels[-1] += lacking[-1] & (levels[-1] == 1)
             levels = levels.copy()
             levels[:-1] *= ~lacking[:-1] | (levels[:-1] > _GOOD)
@@ -100,11 +100,11 @@ class Plan:
     def place(self, values: Array, minutes: Array) -> tuple[Block, Array | None, Array]:
         """The first half of grading: as far as each input's position on the scale."""
         values, measured_tvoc = self._derive(values)
-        matrix = self._rows(values)
+        matrix, impossible = self._rows(values)
         in_use = self._hours.take(minutes)
         for row in self._people:  # The last overrules.
             in_use = np.where(np.isnan(matrix[row]), in_use, matrix[row] > 0)
-        block = Block(self.profile, values, matrix, minutes, in_use)
+        block = Block(self.profile, values, matrix, minutes, in_use, impossible)
         if self.thermal:
             block.conditions = self.thermal.conditions(matrix)
             matrix[ROW["pmv"]] = matrix[ROW["iso_pmv"]] = self.thermal.vote(block.conditions)
@@ -121,9 +121,11 @@ class Plan:
         of_factors = self.ranking.factor_positions(positions)
         return window.decide(block, dict(zip(self.ranking.factors, of_factors, strict=True)), self.estimated)
 
-    def missing_bits(self, block: Block) -> Array:
+    def missing_bits(self, block: Block) -> Array | None:
+        if "missing_bits" not in self.given:
+            return block.impossible
         bits: Array = np.fmax(block.values[self.names.index("missing_bits")], 0).astype(np.int64)
-        return bits
+        return bits if block.impossible is None else bits | block.impossible
 
     def _derive(self, values: Array) -> tuple[Array, Array | None]:
         """Fill in what a row leaves to the Grader: TVOC from the VOC index, and what votes have taught."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_agent.comfort import Array
 from edge_agent.comfort.pmv import CONDITIONS
-from edge_agent.core.context import CONTEXT
+from edge_agent.core.context import BITS, CONTEXT, NEEDED_BY
 from edge_agent.core.quantities import LOWEST_CO2, QUANTITIES, quantity
 
 WORKED_OUT = ("pmv", "iso_pmv", "sensation", "basis", "surface_humidity_pct")
@@ -26,14 +26,19 @@ class Rows:
         self._rows = np.array([ROW[name if name in CONTEXT else quantity(name).name] for name in names], int)
         self._low = np.array([RANGES[name][0] for name in names])[:, None]
         self._high = np.array([RANGES[name][1] for name in names])[:, None]
+        self._bits = np.array([BITS[name] if name in NEEDED_BY else 0 for name in names], np.int64)
         self._ordinary = np.minimum(self._high, _HUGE)
 
-    def __call__(self, values: Array) -> Array:
-        """From float64 (names, readings), which it overwrites. Absent and impossible values become NaN."""
+    def __call__(self, values: Array) -> tuple[Array, Array | None]:
+        """From float64 (names, readings), which it overwrites. Absent and impossible values become NaN.
+
+        Also gives each reading's `BITS` of impossible values, unless there is none at all.
+        """
+        bits = None
         if np.count_nonzero((values < self._low) | (values > self._ordinary)):
-            np.copyto(values, np.nan, where=(values < self._low) | (values > self._high))
-            values = np.minimum(values, _HUGE)
+            np.copyto(values, np.nan, where=(impossible := (values < self._low) | (values > self._high)))
+            values, bits = np.minimum(values, _HUGE), self._bits @ impossible
         matrix = np.empty((len(NAMES), values.shape[1]), np.float32)
         matrix.fill(np.nan)
         matrix[self._rows] = values
-        return matrix
+        return matrix, bits

@@ -43,6 +43,8 @@ class Block:
     """Of the week: one for each reading, or one for all."""
     in_use: Array
     """Like `minutes`, it may be one for all."""
+    impossible: Array | None = None
+    """The `BITS` of those values, which count as missing."""
     conditions: Array | None = None
     light_off: Array | None = None
     """1 if dark, plus 2 if unoccupied."""

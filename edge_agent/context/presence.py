@@ -36,6 +36,10 @@ class Presence(NamedTuple):
     set_back: Array
     """It is unheated, and its air is fresh. Only then can CO2 that has never risen show nobody."""
 
+    def unsure(self, rows: Array) -> "Presence":
+        """With the timetable back in force in `rows`, where CO2 that shows nobody cannot be believed."""
+        return self._replace(in_use=self.in_use | rows, deserted=self.deserted & ~rows, sign=self.sign | rows)
+
 
 def presence(
     past: Past,

@@ -2,7 +2,7 @@
 
 A value that is impossible is never believed. One that failing sensors are known to send, or that lies past
 any ordinary range, is believed only if the readings have come up to it: a room can reach 85 °C or
-9,999 ppm, but it does not jump there.
+9,999 ppm, but it does not jump there. So is -1, where a sensor's zero may drift that far.
 """
 
 from collections.abc import Callable, Mapping
@@ -44,7 +44,9 @@ class _Rule(NamedTuple):
         return coded | (values < self.usual[0]) | (values > self.usual[1])
 
     def reached(self, value: float, previous: float) -> bool:
-        return abs(value - previous) <= _STEP_K if self.stepwise else value <= 2 * previous
+        if self.stepwise:
+            return abs(value - previous) <= _STEP_K
+        return value <= 2 * previous if value >= 0 else previous <= -2 * value
 
 
 @cache
@@ -52,11 +54,14 @@ def _rule(name: str) -> _Rule:
     quantity, indoors = QUANTITIES[name], name.removeprefix("outdoor_")
     if quantity.unit == "°C":
         return _Rule(quantity.low, quantity.high, (-60, 110), np.array(_NO_TEMPERATURE), (0, 84), True)
-    low = {"co2_ppm": LOWEST_CO2, "humidity_pct": 1e-9}.get(indoors, quantity.low)
+    low, high = quantity.readable
+    low = {"co2_ppm": LOWEST_CO2, "humidity_pct": 1e-9}.get(indoors, low)
     scales = {1, *(scale for scale, _ in quantity.units.values() if scale > 1)}
     codes = np.unique([code * scale for code in _NO_VALUE for scale in scales])
-    plain = (low, min(quantity.high, codes[0] - 1))
-    return _Rule(low, quantity.high, (-inf, _HIGHEST.get(indoors, 1e30)), codes, plain, False)
+    plain = (low, min(high, codes[0] - 1))
+    if low < -1:
+        codes, plain = np.union1d(codes, [-scale for scale in scales]), (-1, plain[1])
+    return _Rule(low, high, (-inf, _HIGHEST.get(indoors, 1e30)), codes, plain, False)
 
 
 def _failed_pair(humidity: Any, temperature: Any) -> Any:

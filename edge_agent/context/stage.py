@@ -13,7 +13,8 @@ from edge_agent.context.hold import HELD, hold
 from edge_agent.context.memory import Memory, Past
 from edge_agent.context.outdoors import MEAN, note_stale
 from edge_agent.context.presence import Presence, presence
-from edge_agent.core.context import WINDOWS, missing_names
+from edge_agent.context.stillness import unchanged
+from edge_agent.core.context import BITS, WINDOWS, missing_names
 from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import OUTDOORS
 from edge_agent.core.record import Assessment
@@ -64,13 +65,17 @@ def in_context(
             columns[name] = np.full(len(rows.now), np.nan)
     co2 = columns.get("co2_ppm")
     missing, estimated = hold(past, columns, rows.missing, rows.estimated, rows.expected)
-    if missing.any():
-        columns["missing_bits"] = missing
     closed = calendar.closed(rows.local) if calendar else None
     minutes = minute_of_week(rows.local)
     people = presence(
         past, profile, minutes, closed, columns.get("occupied"), co2, columns.get("temperature_c")
     )
+    due = (people.in_use | people.timetabled) & ~people.set_back
+    if (still := unchanged(past, columns, due, profile)) is not None:
+        missing, columns["unchanged_bits"] = missing | still, still
+        people = people.unsure(due & (still & BITS["co2_ppm"] != 0))
+    if missing.any():
+        columns["missing_bits"] = missing
     _fill(columns, "in_use", people.in_use)
     for name, mean, span in _MEANS:
         if name in columns:

@@ -29,6 +29,8 @@ CONTEXT: dict[str, tuple[float, float]] = {
     "in_use": (0, 1),
     # The `BITS` of configured quantities that gave no reading. A value whose bit is set is a held one.
     "missing_bits": (0, 2 * max(BITS.values()) - 1),
+    # Those of them whose value has stood too long to be believed.
+    "unchanged_bits": (0, 2 * max(BITS.values()) - 1),
     # Radon's mean of days, which is graded in place of the reading.
     "radon_mean_bqm3": (0, QUANTITIES["radon_bqm3"].high),
     # The sound level while the room's people make none.

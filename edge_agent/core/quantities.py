@@ -8,8 +8,9 @@ import sys
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
+from edge_agent.core.durations import DAY
 from edge_agent.errors import InputError, unknown
 
 DOMAINS = ("thermal", "light", "sound", "air")
@@ -23,6 +24,10 @@ TVOC_FACTOR = 2.29
 LOWEST_CO2 = 300
 """In ppm. A sensor can show less, but outdoor air has over 400, so it is wrong."""
 
+LONGEST_REST = 14 * DAY
+"""No working sensor gives one value for longer. A CO2 sensor has calibrated itself by then."""
+
+_WEEKEND = 3 * DAY
 _UNBOUNDED = sys.float_info.max
 
 
@@ -58,15 +63,30 @@ class Quantity:
     """For `low`, `high` or both: the sides on which it can have limits. With none, it is not graded."""
     average: Literal["mean", "energy", "peak"] = "mean"
     must_move: tuple[float, float] | None = None
-    """The values between which one that never changes is a fault. Lower, the room is clean, quiet or still.
-    Higher, a part may be at its full scale, and the hazard must show."""
+    """The values between which one that stands for a day is a fault. Lower, a sensor may rest on its floor.
+    Higher, it may be at its full scale, and the hazard must show."""
+    rests: float | None = None
+    """Seconds for which a value that never changes can show that all is well. None for any time."""
+    idles: bool = False
+    """Whether 0 can do so for any time: most rooms have none of it, or are dark for weeks."""
     proportional: bool = False
     """Whether it is calibrated by a gain: an offset would light a dark room, or foul clean air."""
     noise: float = 0
-    """How far under `low` any sensor may idle. It is under 1, since -1 is a common code for no value."""
+    """How far under `low` a working sensor may read, as its zero drifts. That counts as `low`."""
+    overshoot: float = 0
+    """The same over `high`."""
+
+    @property
+    def readable(self) -> tuple[float, float]:
+        return self.low - self.noise, self.high + self.overshoot
 
     def possible(self, value: float) -> bool:
         return self.low <= value <= self.high
+
+    def wavers(self, values: Any) -> Any:
+        """For one that `rests`: whether a working sensor leaves a value, or each of many, sooner or later."""
+        below_full_scale = values < (self.must_move[1] if self.must_move else math.inf)
+        return below_full_scale & (values != 0) if self.idles else below_full_scale
 
 
 def _scales(scales: Mapping[str, float]) -> dict[str, tuple[float, float]]:
@@ -97,7 +117,7 @@ _ANY = (-math.inf, math.inf)
 # fmt: off
 QUANTITIES = {quantity.name: quantity for quantity in (
     Quantity("temperature_c", "thermal", "°C", -100, 500, 2, "Temperature", "温度", "temperature", _DEGREES,
-             must_move=_ANY),
+             must_move=_ANY, rests=LONGEST_REST),
     Quantity("humidity_pct", "thermal", "%", 0, 100, 1, "Humidity", "湿度", "humidity", _PERCENT, {
         "low": Problem(
             "Dry air", "空气干燥",
@@ -107,17 +127,17 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Damp air", "空气潮湿",
             "ventilate or dehumidify until it is under {}",
             "请通风或除湿至 {} 以下"),
-    }, must_move=(0, 100)),
+    }, must_move=(0, 99), rests=LONGEST_REST, overshoot=10),
     Quantity("air_speed_ms", "thermal", "m/s", 0, 100, 2, "Air speed", "风速", "speed", _SPEED, {
         "high": Problem(
             "Draught", "吹风感",
             "turn the vent or fan away from people, or find the gap that blows on them",
             "请将风口或风扇转离人员，或查找漏风处"),
-    }, must_move=(0.2, 1), proportional=True),
+    }, must_move=(0.2, 1), proportional=True, noise=0.05),
     Quantity("radiant_c", "thermal", "°C", -100, 500, 2, "Radiant temperature", "辐射温度",
-             "temperature", _DEGREES, must_move=_ANY),
+             "temperature", _DEGREES, must_move=_ANY, rests=LONGEST_REST),
     Quantity("globe_c", "thermal", "°C", -100, 500, 2, "Globe temperature", "黑球温度",
-             "temperature", _DEGREES, must_move=_ANY),
+             "temperature", _DEGREES, must_move=_ANY, rests=LONGEST_REST),
     Quantity("met", "thermal", "met", 0.4, 20, 2, "Activity", "活动强度"),
     Quantity("clo", "thermal", "clo", 0, 10, 2, "Clothing", "服装热阻"),
     Quantity("illuminance_lx", "light", "lx", 0, _UNBOUNDED, 1, "Illuminance", "照度", "illuminance", _LUX, {
@@ -129,7 +149,7 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Glaring light", "光线刺眼",
             "shade or dim until it is under {}",
             "请遮光或调暗至 {} 以下"),
-    }, proportional=True),
+    }, rests=LONGEST_REST, idles=True, proportional=True, noise=0.9),
     Quantity("cri", "light", "Ra", -100, 100, 1, "Colour rendering", "显色指数", problems={
         "low": Problem(
             "Poor colour rendering", "显色性差",
@@ -151,45 +171,45 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Noise", "噪声",
             "quieten or shut out the source until it is under {}",
             "请降噪或隔声至 {} 以下"),
-    }, average="energy", must_move=(45, 90)),
+    }, average="energy", must_move=(45, 90), rests=LONGEST_REST),
     Quantity("co2_ppm", "air", "ppm", 100, _UNBOUNDED, 0, "CO2", "二氧化碳", "carbon_dioxide", _CO2, {
         "high": Problem(
             "Stuffy air", "空气闷浊",
             "{air} until it is under {}",
             "请{air}，降至 {} 以下"),
-    }, must_move=(410, 1999)),
+    }, must_move=(410, 1999), rests=LONGEST_REST),
     Quantity("hcho_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 1, "Formaldehyde", "甲醛", _VOC_CLASS, _gas(1.228), {
         "high": Problem(
             "Formaldehyde", "甲醛",
             "{air} until it is under {}, and look for new furniture or boards",
             "请{air}，降至 {} 以下，并排查新家具和板材"),
-    }, must_move=(40, 999), proportional=True),
+    }, must_move=(40, 999), rests=_WEEKEND, idles=True, proportional=True, noise=25),
     Quantity("tvoc_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 0, "TVOC", "总挥发性有机物",
              _VOC_CLASS, _gas(TVOC_FACTOR), {
         "high": Problem(
             "Chemical vapours", "化学挥发物",
             "{air} until it is under {}, and put away solvents and sprays",
             "请{air}，降至 {} 以下，并收好溶剂和喷雾"),
-    }, must_move=(40, 999), proportional=True),
+    }, must_move=(40, 999), rests=_WEEKEND, proportional=True, noise=25),
     Quantity("nox_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 1, "NOx", "氮氧化物",
              "nitrogen_dioxide", _gas(1.882), {
         "high": Problem(
             "Combustion fumes", "燃烧废气",
             "vent gas flames outdoors and keep traffic fumes out until it is under {}",
             "请排出燃气废气并隔绝汽车尾气，降至 {} 以下"),
-    }, must_move=(40, 999), proportional=True),
+    }, must_move=(40, 999), rests=_WEEKEND, idles=True, proportional=True, noise=25),
     Quantity("pm25_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 1, "PM2.5", "细颗粒物", "pm25", _MASS, {
         "high": Problem(
             "Fine particles", "细颗粒物",
             "stop the smoke or dust, or filter the air, until it is under {}",
             "请消除烟尘或净化空气至 {} 以下"),
-    }, must_move=(10, 499), proportional=True),
+    }, must_move=(10, 499), rests=_WEEKEND, proportional=True, noise=0.9),
     Quantity("pm10_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 1, "PM10", "可吸入颗粒物", "pm10", _MASS, {
         "high": Problem(
             "Dust", "粉尘",
             "stop the dust at its source, or filter the air, until it is under {}",
             "请消除扬尘或净化空气至 {} 以下"),
-    }, must_move=(20, 499), proportional=True),
+    }, must_move=(20, 499), rests=_WEEKEND, proportional=True, noise=0.9),
     Quantity("co_ppm", "air", "ppm", 0, _UNBOUNDED, 1, "Carbon monoxide", "一氧化碳",
              "carbon_monoxide", _CO, {
         "high": Problem(
@@ -202,15 +222,15 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Ozone", "臭氧",
             "switch off ionisers and ozone generators, and keep summer smog out, until it is under {}",
             "请关闭负离子和臭氧发生器，并隔绝室外臭氧，降至 {} 以下"),
-    }, must_move=(40, 999), proportional=True),
+    }, must_move=(40, 999), rests=_WEEKEND, idles=True, proportional=True, noise=25),
     Quantity("radon_bqm3", "air", "Bq/m³", 0, _UNBOUNDED, 0, "Radon", "氡", None, _scales({"pcil": 37}), {
         "high": Problem(
             "Radon", "氡",
             "{air}, and get a long-term test and expert advice if it stays over {}",
             "请{air}；若持续高于 {}，请做长期检测并咨询专业人员"),
-    }, proportional=True),
+    }, rests=LONGEST_REST, proportional=True),
     # Published, not graded.
-    Quantity("voc_index", None, "", 1, 500, 0, "VOC index", "VOC 指数"),
+    Quantity("voc_index", None, "", 1, 500, 0, "VOC index", "VOC 指数", rests=_WEEKEND),
     Quantity("nox_index", None, "", 1, 500, 0, "NOx index", "NOx 指数"),
     # Above 0 means that someone is there, so a head count works too.
     Quantity("occupied", None, "", 0, 100_000, 0, "Occupied", "有人", "occupancy", average="peak"),
@@ -221,9 +241,9 @@ QUANTITIES = {quantity.name: quantity for quantity in (
     Quantity("outdoor_mean_c", None, "°C", -90, 60, 1, "Outdoor running mean", "室外滑动平均温度",
              "temperature", _DEGREES),
     Quantity("outdoor_humidity_pct", None, "%", 0, 100, 1, "Outdoor humidity", "室外湿度",
-             "humidity", _PERCENT),
+             "humidity", _PERCENT, overshoot=10),
     Quantity("outdoor_pm25_ugm3", None, "µg/m³", 0, _UNBOUNDED, 1, "Outdoor PM2.5", "室外细颗粒物",
-             "pm25", _MASS, proportional=True),
+             "pm25", _MASS, proportional=True, noise=0.9),
     Quantity("outdoor_co2_ppm", None, "ppm", 100, _UNBOUNDED, 0, "Outdoor CO2", "室外二氧化碳",
              "carbon_dioxide", _CO2),
 )}

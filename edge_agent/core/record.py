@@ -13,6 +13,8 @@ SCHEMA = 1
 
 WARMING_UP: Final = "warming up"
 """The one reason in a record's `missing` that is no fault."""
+UNCHANGED: Final = "unchanged"
+OUT_OF_RANGE: Final = "out of range"
 
 # The bounds apply where a record is decoded, as one from another node is.
 Name = Annotated[str, Meta(max_length=256)]
@@ -65,7 +67,7 @@ class Assessment(TypedDict):
     held: NotRequired[dict[Word, float]]
     window: NotRequired[Window | None]
     context: NotRequired[dict[Word, float]]
-    """The row's `CONTEXT` columns, but for `missing_bits`."""
+    """The row's `CONTEXT` columns, but for the bits."""
 
 
 class Ventilation(TypedDict, total=False):

@@ -18,7 +18,7 @@ from edge_agent.context.outdoors import MEAN, MEAN_STALE, RunningMean
 from edge_agent.context.presence import EMPTY_BELOW, WATCHED, Presence
 from edge_agent.context.screen import frozen
 from edge_agent.context.stage import Rows, in_context
-from edge_agent.core.context import BITS, CONTEXT, missing_bits
+from edge_agent.core.context import BITS, CONTEXT, missing_bits, missing_names
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.history.log import LOCAL, VOTE, VOTER, Log
 from edge_agent.votes.logs import lesson_columns
@@ -156,6 +156,8 @@ def slices(
             slots[order], now[order], local[order], sorted_columns, missing[order], estimated[order], nothing
         )
         found = in_context(memory, rows, grader, calendar)
+        if "unchanged_bits" in found.columns:
+            part = _without(part, found.columns["unchanged_bits"][back])
         yield Slice(
             done * _ROWS,
             part,
@@ -165,6 +167,13 @@ def slices(
             nothing != 0 if found.closed is None else found.closed[back],
             Presence(*(each[back] for each in found.presence)),
         )
+
+
+def _without(part: pl.DataFrame, bits: Array) -> pl.DataFrame:
+    """With those readings missing."""
+    names = (name for name in missing_names(int(np.bitwise_or.reduce(bits))) if name in part)
+    blanked = (pl.when(pl.Series(bits & BITS[name] == 0)).then(name).alias(name) for name in names)
+    return part.with_columns(*blanked, pl.col("missing_bits") | pl.Series(bits))
 
 
 def _by_room(slots: Array) -> tuple[Any, Any]:

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_agent.comfort import Array
-from edge_agent.comfort.advice import advise
+from edge_agent.comfort.advice import EXPLAINED, advise
 from edge_agent.context.memory import Memory
 from edge_agent.context.outdoors import note_stale
 from edge_agent.context.stage import Rows, assessed
 from edge_agent.core.context import BITS, missing_bits
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.core.reading import Reading
-from edge_agent.core.record import SCHEMA, WARMING_UP, Assessment, Record, row_of, timestamp
+from edge_agent.core.record import SCHEMA, Assessment, Record, row_of, timestamp
 from edge_agent.records.live import Room
 
 Lesson = Callable[[str, float], Mapping[str, float]]
@@ -137,8 +137,9 @@ def _lessons(lesson: Lesson, rooms: list[str], columns: Mapping[str, Array]) -> 
 def _explain(assessment: Assessment, observation: Observation) -> None:
     """Say why each quantity is missing. One that no sensor speaks for was last heard before a restart."""
     reading = observation.reading
-    assessment["missing"] = dict.fromkeys(assessment["missing"], "silent") | reading.missing
-    if WARMING_UP in reading.missing.values():
+    reasons = {name: why if why in EXPLAINED else "silent" for name, why in assessment["missing"].items()}
+    assessment["missing"] = reasons | reading.missing
+    if any(why in EXPLAINED for why in reading.missing.values()):
         assessment["advice"] = advise(assessment, observation.room.grader.profile.at(observation.local))
     assessment["advice"] = " ".join([assessment["advice"], *dict.fromkeys(reading.fixes.values())])
 

@@ -3,7 +3,7 @@
 from math import inf
 
 from edge_agent.core.averages import decibels, energy
-from edge_agent.core.quantities import QUANTITIES
+from edge_agent.core.quantities import LONGEST_REST, QUANTITIES
 from edge_agent.sensors.driver import Measure
 from edge_agent.sensors.faults import Reason
 from edge_agent.sensors.rhythm import BURST, Rhythm
@@ -37,15 +37,13 @@ class Accumulator:
         self.mean = 0.0
 
     def describe(self, measure: Measure) -> None:
-        if measure.noise < self.quantity.noise:
-            measure = measure._replace(noise=self.quantity.noise)
         self.measure, self.order = measure, (measure.estimate, measure.rank)
 
     def hear(self, measured: float, now: float, unbroken: float) -> bool:
         """Note a sample's time. True if its rhythm, which is learnt since `unbroken`, has come or gone."""
         turned, rhythm, heard = False, self.rhythm, measured
-        if self.lifetime < measured - self.heard < inf:
-            self.count, self.last = 0, None
+        if self.lifetime < (silence := measured - self.heard) < inf:  # Nobody saw it stand meanwhile.
+            self.count, self.changed = 0, min(self.changed + silence, measured)
         if rhythm and self.measured >= unbroken:
             turned = rhythm.hear(gap := measured - self.measured)
             if gap >= BURST:  # It keeps reporting, however far its clock or its messages lag.
@@ -60,14 +58,17 @@ class Accumulator:
         self.reason, self.value, self.count = reason, None, 0
 
     def stuck(self, value: float, now: float, after: float) -> bool:
-        """Whether `value` has stood for `after` seconds where a working sensor would have moved."""
+        """Whether `value` has stood too long: `after` seconds where it must move, and longer on a floor."""
         if value != self.last:
-            self.last, self.changed = value, now
+            self.last, self.changed = value, self.measured
+        if not 0 < after <= now - self.changed:
             return False
-        if self.measure.estimate or not self.quantity.must_move:
-            return False
-        low, high = self.quantity.must_move
-        return 0 < after <= now - self.changed and low < value < high
+        low, high = self.quantity.must_move or (0, 0)
+        if low < value < high and not self.measure.estimate:
+            return True
+        return now - self.changed >= LONGEST_REST and bool(
+            self.quantity.rests and self.quantity.wavers(value)
+        )
 
     def add(self, value: float) -> None:
         self.value, self.reason = value, None

@@ -24,6 +24,7 @@ from edge_agent.sensors.faults import (
     Reason,
 )
 from edge_agent.sensors.link import Link
+from edge_agent.sensors.pulse import Pulse
 from edge_agent.sensors.rhythm import Rhythm
 
 LOWEST_TRUE_CO2 = 380
@@ -55,7 +56,9 @@ class SampleBuffer:
         self.battery: float | None = None
         """In per cent."""
         self.naps = 0
-        """How often in a row it has gone offline right after it reported, as one that sleeps does."""
+        """How often in a row it has gone offline right after it woke, as sleepers do. -1 if it stays up."""
+        self.pulse: Pulse | None = None
+        """Of a device whose source tells only of changes."""
         self.news = 0
         """Counts what it has learnt that should outlive a restart."""
         self.fault: Fault | None = None
@@ -151,8 +154,9 @@ class SampleBuffer:
             self.fault = None
             self.samples += 1
             self._heard = max(self._heard, measured)
-            # A gap in which the device or a link was known to be down says nothing of its rhythm.
-            unbroken, doubted = max(self._unbroken, self._reachable()), self.screen(sample)
+            # A gap in which the device or a link was known to be down says nothing of its rhythm. A nap does.
+            unbroken = max(-inf if self.naps > 0 else self._unbroken, self._reachable())
+            doubted = self.screen(sample)
             # Humidity is corrected by the part's own temperature, even when that is ignored.
             if isinstance(warmth := sample.get("temperature_c"), _NUMBER) and "temperature_c" not in doubted:
                 self._temperature = warmth if _TEMPERATURE.possible(warmth) else self._temperature
@@ -179,10 +183,15 @@ class SampleBuffer:
         measure, quantity = accumulator.measure, accumulator.quantity
         if now - self._started < measure.warm_up:
             return WARMING_UP
-        if not quantity.low - measure.noise <= value <= quantity.high or (doubted and value >= quantity.low):
+        if (
+            doubted or not quantity.low - quantity.noise <= value <= quantity.high + quantity.overshoot
+        ) and not -measure.noise <= value < 0:
             self.errors += 1
             return OUT_OF_RANGE
-        if accumulator.stuck(value, now, self.sensor.stuck_after):
+        after = self.sensor.stuck_after
+        if accumulator.stuck(value, now, after) or (
+            0 < after <= now - accumulator.changed and self._hangs(accumulator, value, now - after)
+        ):
             self.news += accumulator.reason != STUCK
             return STUCK
         if (
@@ -191,6 +200,16 @@ class SampleBuffer:
         ):
             self._read_low = now
         return None
+
+    def _hangs(self, accumulator: Accumulator, value: float, since: float) -> bool:
+        """A floor shows no clean room where another of the sensor's values is stuck, and none moves."""
+        quantity, siblings = accumulator.quantity, self.accumulators.values()
+        if quantity.domain not in ("air", "sound") or value > (quantity.must_move or (0,))[0]:
+            return False
+        return all(each.changed <= since for each in siblings) and any(
+            each.reason == STUCK and each.quantity.must_move and (each.last or 0) > each.quantity.must_move[0]
+            for each in siblings
+        )
 
     def take(self, now: float) -> list[tuple[Accumulator, float | Reason]]:
         """Each quantity's calibrated mean since the last call, or why there is none."""
@@ -202,7 +221,7 @@ class SampleBuffer:
                 if reason := gone or self._reason(accumulator, now):
                     taken.append((accumulator, reason))
                 elif value is not None:
-                    if self._correct or accumulator.measure.noise:
+                    if self._correct or not accumulator.quantity.low <= value <= accumulator.quantity.high:
                         value = correct(self.sensor, accumulator.name, value, self._temperature)
                     if value >= accumulator.measure.least:
                         taken.append((accumulator, value))
@@ -259,8 +278,8 @@ class SampleBuffer:
             patience = now - self._reachable() < (accumulator or self).lifetime
             if accumulator and accumulator.rhythm:  # It came back by itself from a silence like this one.
                 patience |= now - accumulator.heard < min(2 * accumulator.rhythm.outage, self.lifetime)
-        elif reason == OFFLINE and self.naps and not self.cut(now):  # It may be its first sleep.
-            patience = self.silence(now) < self.lifetime
+        elif reason == OFFLINE and self.naps > 0 and not self.cut(now):  # It may be its first sleep.
+            patience = self.silence(now) < (accumulator or self).lifetime
         return None if patience else reason
 
     def state(self, now: float) -> str:

@@ -40,7 +40,7 @@ class Measure(NamedTuple):
     expected: bool = True
     """False if only some models give it: it can then be missing only once it has been seen."""
     noise: float = 0
-    """How far below zero a sample may fall. The mean is clamped, not the samples."""
+    """How far below zero a sample of this part may fall. The mean is clamped, not the samples."""
     least: float = -inf
     """A lower mean is lost in the sensor's error: it is left out, and does not count as missing."""
     floor: float | None = None

@@ -16,7 +16,7 @@ WARMING_UP: Final = record.WARMING_UP
 STUCK: Final = "stuck"
 GARBLED: Final = "garbled"
 FAULTY: Final = "faulty"
-OUT_OF_RANGE: Final = "out of range"
+OUT_OF_RANGE: Final = record.OUT_OF_RANGE
 UNREAD: Final = "unread"
 
 ADVICE: dict[Reason, str] = {

@@ -17,6 +17,7 @@ from edge_agent.core.quantities import QUANTITIES
 from edge_agent.sensors.buffer import SampleBuffer
 from edge_agent.sensors.driver import PolledSensor
 from edge_agent.sensors.found import Found
+from edge_agent.sensors.pulse import Pulse
 from edge_agent.sensors.rhythm import Rhythm
 
 FORGET_DAYS = 30
@@ -55,6 +56,8 @@ class _Sensor(msgspec.Struct, array_like=True):
     table: str | None
     """The label of its table, if that has the room come back before its source has answered."""
     found: Found | None
+    pulse: Pulse | None = None
+    """With 0 as the time of saving."""
 
 
 class _Saved(msgspec.Struct):
@@ -100,6 +103,7 @@ class Memory:
         if not (sensor := self._unclaimed.pop((buffer.room, buffer.label), None)):
             return
         buffer.naps, buffer.battery = sensor.naps, sensor.battery
+        buffer.pulse = sensor.pulse and sensor.pulse.shifted(self._clock())
         pushed = not isinstance(buffer.sensor, PolledSensor)  # A wired part is asked afresh.
         for name, each in sensor.quantities.items():
             if pushed and name not in buffer.accumulators and (measure := buffer.measures.get(name)):
@@ -153,8 +157,8 @@ def _saved(buffer: SampleBuffer, found: Found | None, now: float, last: bool) ->
         )
         if last and not buffer.offline:
             quantities[name].value, quantities[name].measured = each.value, each.measured
-    table = buffer.table.label if found else None
-    return _Sensor(buffer.room, buffer.label, quantities, buffer.naps, buffer.battery, table, found)
+    table, pulse = buffer.table.label if found else None, buffer.pulse and buffer.pulse.shifted(-now)
+    return _Sensor(buffer.room, buffer.label, quantities, buffer.naps, buffer.battery, table, found, pulse)
 
 
 def _boot() -> float:

@@ -58,7 +58,7 @@ def labelled(log: Log, label: str, domain: str, profile: Profile, path: Path) ->
 
     estimated = pl.col("estimated").cast(pl.String)
     direct = (pl.when(~estimated.str.contains(name)).then(name) for name in names)
-    matrix = Rows(names)(log.frame.select(direct).to_numpy().T.astype(np.float64))
+    matrix, _ = Rows(names)(log.frame.select(direct).to_numpy().T.astype(np.float64))
     positions = Scale(inputs, profile)(matrix)
     if profile.night and log.timed:
         at_night = profile.night.hours.take(minute_of_week(log.frame.select(LOCAL).to_series().to_numpy()))

@@ -150,14 +150,20 @@ def test_a_huge_concentration_is_poor(grader, factor, value):
         ("humidity_pct", -5),
         ("pm25_ugm3", -1),
         ("co2_ppm", math.inf),
-        ("sound_dba", math.nan),
     ],
 )
-def test_an_impossible_value_is_not_measured(grader, name, value):
-    assert (
-        grader.grade({"temperature_c": 22, name: value}).to_dict()
-        == grader.grade({"temperature_c": 22}).to_dict()
-    )
+def test_an_impossible_value_is_missing_and_no_all_clear(grader, name, value):
+    record = grader.grade({"temperature_c": 22, "sound_dba": 35, name: value}).to_dict()
+    assert (record["grade"], record["partial"], record["missing"]) == ("good", True, {name: "out of range"})
+    assert (record["readings"], record["held"]) == ({"temperature_c": 22, "sound_dba": 35}, {})
+    column = np.append(np.full(40_000, math.nan), value)
+    many = grader.grade_many({"temperature_c": 22, "sound_dba": 35, name: column})
+    assert (many["partial"].sum(), *many["grade"][-2:]) == (1, "excellent", "good")
+
+
+def test_a_lone_impossible_value_is_named_and_nan_is_just_not_measured(grader):
+    assert "the reading of CO2 cannot be right" in grader.grade({"co2_ppm": 150}).to_dict()["advice"]
+    assert grader.grade({"co2_ppm": math.nan}).to_dict() == grader.grade({}).to_dict()
 
 
 @pytest.mark.parametrize("temperature", [-40, 5, 38, 60, 110])

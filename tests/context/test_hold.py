@@ -106,13 +106,16 @@ def test_damaged_state_is_said_and_stops_nothing(site, caplog):
     assert (lab.stay(1, co2_ppm=500)[0]["grade"], "damaged" in caplog.text) == ("excellent", True)
 
 
-SPANS = {"temperature_c": (15, 31), "co2_ppm": (450, 2600), "pm25_ugm3": (11, 80), "sound_dba": (46, 75)}
+SPANS = {"temperature_c": (15, 31), "co2_ppm": (450, 2600), "pm25_ugm3": (0, 80), "sound_dba": (35, 75)}
+FLOORS = {"temperature_c": 23, "co2_ppm": 400, "pm25_ugm3": 0, "sound_dba": 35}
+NOTICE = {"temperature_c": 50, "co2_ppm": 50, "pm25_ugm3": 146, "sound_dba": 50}
+"""Half hours, for a value that is frozen."""
 CODES = {"temperature_c": (-100, 327.7, 85), "co2_ppm": (65_535, 0, 150), "pm25_ugm3": (43_521, 65_535)}
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_befalls_the_sensors_no_record_is_better_than_the_truth_and_silent_about_it(site, seed):
-    """The stated times to notice are a sample's expiry, and a day for a value that is stuck."""
+    """The stated times to notice are a sample's expiry, and a day or three for a value that is frozen."""
     chance, lab = random.Random(seed), site(step=1800, hours="always", profile="published")
     grader, modes, since, sent = (
         Grader("published"),
@@ -121,19 +124,22 @@ def test_whatever_befalls_the_sensors_no_record_is_better_than_the_truth_and_sil
         {},
     )
     checked = incomplete = 0
-    for turn in range(500):
+    for turn in range(700):
         # Mostly good, so that one bad value decides the grade.
-        best = {"temperature_c": 23, "co2_ppm": 450, "pm25_ugm3": 11, "sound_dba": 46}
         truth = {
             name: round(
-                chance.uniform(*span) if chance.random() < 0.2 else best[name] + 2 * chance.random(), 1
+                chance.uniform(*span)
+                if chance.random() < 0.2
+                else FLOORS[name] + 5 * chance.random() ** 2 / 2,
+                1,
             )
             for name, span in SPANS.items()
         }
         sample = {}
         for name in SPANS:
-            if turn > 2 and chance.random() < (0.01 if modes[name] in ("well", "frozen") else 0.1):
-                faults = ["dead", "frozen", "flapping", "garbled"]
+            if turn > 2 and chance.random() < {"well": 0.003, "frozen": 0.007}.get(modes[name], 0.1):
+                faults = ["dead", "frozen", "frozen", "flapping", "garbled"]
+                sent[name] = chance.choice([sent[name], FLOORS[name]])
                 modes[name], since[name] = chance.choice(faults) if modes[name] == "well" else "well", turn
             if modes[name] == "well" or (modes[name] == "flapping" and turn % 2):
                 sample[name] = sent[name] = truth[name]
@@ -142,10 +148,18 @@ def test_whatever_befalls_the_sensors_no_record_is_better_than_the_truth_and_sil
             elif modes[name] != "dead":
                 sample[name] = chance.choice((nan, *CODES.get(name, ())))
         if chance.random() < 0.008:
-            lab.restart(off=chance.choice([1, 600]), crash=chance.random() < 0.5)
+            lab.restart(off=chance.choice([1, 600]), crash=(crash := chance.random() < 0.5))
+            # A crash forgets up to an hour and a step of how long a value has stood.
+            since |= {name: since[name] + 3 * crash for name in SPANS if modes[name] == "frozen"}
         (record,) = lab.stay(30, **sample)
         assert grader.grade(row_of(record), record["time"]).to_dict()["domains"] == record["domains"]
-        if any(turn - since[name] < {"dead": 2, "frozen": 50}.get(modes[name], 0) for name in SPANS):
+        waits = {name: {"dead": 2, "frozen": NOTICE[name]}.get(modes[name], 0) for name in SPANS}
+        noticed = {name for name in SPANS if turn - since[name] >= waits[name]}
+        for name in noticed:
+            at_full_scale = name == "co2_ppm" and sent[name] >= 1999
+            assert name in record["missing"] or sample[name] == truth[name] or at_full_scale
+            assert name not in record["missing"] or modes[name] != "well" or turn - since[name] < 5
+        if len(noticed) < len(SPANS):
             continue
         checked, incomplete = checked + 1, incomplete + record["partial"]
         if record["partial"]:

@@ -116,7 +116,8 @@ def test_a_node_expects_nobody_from_the_second_day_of_a_summer_holiday(site):
     lab = site(step=1800)
     for hours, co2 in ((1, 500), (1, 900), (21, 405)):
         lab.stay(60 * hours, co2_ppm=co2)
-    assert ["x" in used(lab.stay(24 * 60, co2_ppm=405)[10:20]) for _ in range(2)] == [True, False]
+    holiday = [each for hour in range(48) for each in lab.stay(60, co2_ppm=405 + hour % 2)]
+    assert ["x" in used(holiday[start : start + 10]) for start in (10, 58)] == [True, False]
 
 
 def test_closed_days_are_not_in_use_unless_people_plainly_are():

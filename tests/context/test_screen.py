@@ -1,7 +1,11 @@
+import math
+
 import numpy as np
 import pytest
 
 from edge_agent.context.screen import Screen, fault_codes
+from edge_agent.history import read_log
+from tests.context.rig import frame
 
 
 def doubts(name, values):
@@ -75,3 +79,31 @@ def test_samples_and_columns_are_judged_alike():
     for _ in range(50):
         values = chance.choice([22, 78, 85, 92, 99.9, 108, 112, 121, 0, 5, -40, -100, 600], 60)
         assert doubts("temperature_c", values.tolist())
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "read"),
+    [("o3_ugm3", -6, 0), ("hcho_ugm3", -2.5, 0), ("nox_ugm3", -4, 0), ("humidity_pct", 101, 100)],
+)
+def test_a_sensor_may_drift_a_little_past_what_is_possible(site, name, value, read):
+    record = site().stay(1, **{name: value})[0]
+    assert (record["readings"], record["partial"]) == ({name: read}, False)
+    assert record["grade"] == ("poor" if read else "excellent")
+    assert doubts(name, [value, 20 * value]) == [20 * value]
+
+
+def test_minus_one_is_drift_only_if_the_readings_sank_there():
+    assert doubts("o3_ugm3", [30, -1, -1, 30, -1.963]) == [-1, -1, -1.963]
+    assert doubts("o3_ugm3", [1, -1, -1, 0, -1.963]) == []
+
+
+def test_a_log_allows_the_same_drift_and_no_code():
+    ozone, wet = [30, -1, 2, -6, -90, None], [99, 101, 110, 119, math.nan, None]
+    found = read_log(frame(6, 60, o3_ugm3=lambda at: ozone[int(at)], humidity_pct=lambda at: wet[int(at)]))
+    assert found.frame["o3_ugm3"].to_list()[:5] == [30, None, 2, 0, None]
+    assert found.frame["humidity_pct"].to_list()[:5] == [99, 100, 100, None, None]
+
+
+def test_fog_is_not_stuck(site):
+    lab = site(step=3600)
+    assert lab.stay(60 * 60, humidity_pct=99.9)[-1]["readings"] == {"humidity_pct": 99.9}

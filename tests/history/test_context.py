@@ -30,7 +30,7 @@ def test_a_log_can_be_cut_anywhere_and_rooms_do_not_mix(monkeypatch):
 
 
 def test_a_log_and_its_replay_agree_record_for_record(tmp_path, roomgrade):
-    log = eventful(1)
+    log = eventful(1).with_columns(pm25_ugm3=3)  # It is frozen.
     votes = pl.Series([2.0 if row % 7 == 0 else None for row in range(len(log))])
     log.with_columns(vote=votes).write_csv(tmp_path / "log.csv")
     room = {"timezone": "Europe/Berlin", "profile": "classroom", "closed": "2027-03-05"}
@@ -50,6 +50,7 @@ def test_a_log_and_its_replay_agree_record_for_record(tmp_path, roomgrade):
         key for each in played for key in each["context"]
     }
     assert any(each["held"] for each in played)
+    assert played[-1]["missing"]["pm25_ugm3"] == "unchanged"
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])

@@ -62,7 +62,7 @@ def test_samples_are_averaged_sound_by_energy_and_presence_by_its_peak():
     assert node.reading().values == second
 
 
-@pytest.mark.parametrize("value", [nan, inf, -inf, -5, 100.1])
+@pytest.mark.parametrize("value", [nan, inf, -inf, -5, 119])
 def test_an_impossible_value_is_not_measured(value):
     reading = Node().reading({"humidity_pct": 40}, {"humidity_pct": value, "co2_ppm": 600})
     assert (reading.values, reading.missing) == ({"co2_ppm": 600}, {"humidity_pct": "out of range"})

@@ -173,10 +173,18 @@ def test_what_may_rest_is_not_stuck(rig):
     rig.air |= {"pm25_ugm3": 0, "hcho_ugm3": 0, "sound_dba": 20, "illuminance_lx": 0, "co2_ppm": 9000}
     for name in ("pcbartists_db", "veml7700", "mhz19"):
         rig.wire(name, stuck_after=60, period=10).stuck = True
-    rig.wire("sen6x", stuck_after=60, period=10).stuck = True
+    part = rig.wire("sen6x", stuck_after=60, period=10)
+    sense = part.sense
+    part.sense = lambda name, noise=0: sense(name, noise if name in ("temperature_c", "humidity_pct") else 0)
     reading = rig.run(300)
-    assert reading.missing == {"temperature_c": "stuck", "humidity_pct": "stuck"}
-    assert (reading.values["nox_index"], reading.values["co2_ppm"]) == (1, 5000)
+    assert reading.missing == {}
+    assert [reading.values[name] for name in ("nox_index", "pm25_ugm3", "co2_ppm")] == [1, 0, 5000]
+
+
+def test_clean_air_is_not_believed_of_a_part_that_hangs_as_a_whole(rig):
+    rig.air |= {"pm25_ugm3": 0, "hcho_ugm3": 0}
+    rig.wire("sen6x", stuck_after=60, period=10).stuck = True
+    assert rig.run(300).missing.keys() >= {"temperature_c", "pm25_ugm3", "hcho_ugm3"}
 
 
 def test_co2_under_outdoor_air_is_reported_as_drift_for_a_day(rig):

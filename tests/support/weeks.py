@@ -31,9 +31,10 @@ def live_through(settings, rooms, start, end):
     """Each of `rooms` gives, for a time, what differs from a healthy room, or None for no record."""
     node = Node(parse_config(settings | {"alerts": {"enabled": False}}))
     for time in (start + STEP * step for step in range((end - start) // STEP)):
+        healthy = {name: value + time.hour % 2 / 100 for name, value in _HEALTHY.items()}  # Not frozen.
         observations = [
             Observation(
-                room, Reading(_HEALTHY | values, [], {}, {}, False), time.timestamp(), time, time.timestamp()
+                room, Reading(healthy | values, [], {}, {}, False), time.timestamp(), time, time.timestamp()
             )
             for room in node.live.rooms().values()
             if (values := rooms[room.id](time)) is not None

@@ -182,8 +182,8 @@ def _screen(
         del arrays  # They are copies, since polars keeps a column in pieces.
         for quantity, name in names.items():
             known, cells = QUANTITIES[quantity], values[name]
-            unread = cells.is_nan()
-            impossible = ~(unread | cells.is_between(float(np.float32(known.low)), min(known.high, 1e31)))
+            unread, (low, high) = cells.is_nan(), known.readable
+            impossible = ~(unread | cells.is_between(float(np.float32(low)), min(high, 1e31)))
             beyond = impossible.arg_true().to_numpy()
             codes = np.setdiff1d(np.concatenate(doubted[quantity]), beyond)
             for places, reason in (
@@ -194,3 +194,5 @@ def _screen(
                 if len(places):
                     notes.count(repr(read[name].header), reason, frame[LINE].gather(places))
                     values[name] = values[name].scatter(places, math.nan)
+            if (low, high) != (known.low, known.high):
+                values[name] = values[name].clip(known.low, min(known.high, 1e31))

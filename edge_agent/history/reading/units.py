@@ -47,12 +47,7 @@ class Interpretation(NamedTuple):
 
     def convert(self, cells: pl.Series) -> pl.Series:
         """In the quantity's own unit."""
-        quantity, scale, offset, _ = self.conversion
-        if quantity.noise:  # Such a sensor idles a little below zero.
-            idling = (pl.first() * scale).is_between(quantity.low - quantity.noise, quantity.low)
-            cells = (
-                cells.to_frame().select(pl.when(~idling).then(pl.first()).when(idling).then(0)).to_series()
-            )
+        _, scale, offset, _ = self.conversion
         if (scale, offset) == (1, 0):
             return cells
         # Rounded, so that 0.08 mg/m³ is exactly on the limit of 80 µg/m³.

@@ -2,21 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import isfinite
+from math import inf, isfinite
 from typing import Any, cast
 
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.errors import Failure, InputError
 from edge_agent.net.access import Address, Login, reveal
 from edge_agent.sensors.buffer import SampleBuffer
-from edge_agent.sensors.faults import GARBLED, OFFLINE, SILENT, STUCK, Reason
+from edge_agent.sensors.faults import GARBLED, OFFLINE, SILENT, Reason
 from edge_agent.sensors.home_assistant import HomeAssistant
 from edge_agent.sensors.home_assistant.areas import Allocation
 from edge_agent.sensors.home_assistant.home import EVENTS, NO_VALUE, Home, State
 from edge_agent.sensors.home_assistant.meaning import ATTRIBUTES, Point
-from edge_agent.sensors.home_assistant.pulse import Pulse
 from edge_agent.sensors.home_assistant.session import Event, Session, opened
 from edge_agent.sensors.layout import Layout, converter
+from edge_agent.sensors.pulse import Pulse
 from edge_agent.sensors.remote import Remote, Remotes
 from edge_agent.sensors.rooms import Inlet
 
@@ -63,7 +63,6 @@ class Follower(Remote):
         self._states: dict[str, State] = {}
         self._routes: dict[str, list[tuple[Point, SampleBuffer]]] = {}
         self._batteries: dict[SampleBuffer, str] = {}
-        self._pulses: dict[SampleBuffer, Pulse] = {}
         self._troubles: list[str] = []
         self._degrees = ""
         self._outdated = True
@@ -119,14 +118,15 @@ class Follower(Remote):
                         self._batteries[buffer] = each.id
         self._routes, self._troubles = dict(routes), allocation.troubles
         # Light and motion may rest for a whole holiday.
-        watched = (
+        watched = {
             buffer
             for its in routes.values()
             for point, buffer in its
             if point.quantity in _RESTLESS and buffer.sensor.stuck_after
-        )
+        }
         now = self._clock()
-        self._pulses = {buffer: self._pulses.get(buffer) or Pulse(now, now) for buffer in watched}
+        for buffer in (buffer for its in routes.values() for _, buffer in its):
+            buffer.pulse = buffer.pulse or Pulse(now, now) if buffer in watched else None
         for id in self._routes:
             self._deliver(id)
 
@@ -155,9 +155,9 @@ class Follower(Remote):
             value, attributes, changed, reported | old.reported if old else reported
         )
         for _, buffer in self._routes.get(id, ()):
-            if pulse := self._pulses.get(buffer):
-                # What was missed while Home Assistant or the device was away is no pause.
-                pulse.last = pulse.last if old and old.value != "unavailable" else self._clock()
+            if (pulse := buffer.pulse) and old and not old.removed:
+                # What was missed while the device was away is no pause.
+                pulse.last = pulse.last if old.value != "unavailable" else self._clock()
                 pulse.beat(self._clock())
         self._outdated |= old is None or _shape(old) != _shape(new)
         self._deliver(id)
@@ -167,8 +167,11 @@ class Follower(Remote):
         for point, buffer in self._routes.get(id, ()):
             if (value := self._value(point, state, cast(HomeAssistant, buffer.sensor))) is not None:
                 # However old, this is the latest, and takes the place of whatever the buffer holds.
-                measured = max(state.changed, buffer.accumulators[point.quantity].measured)
+                accumulator = buffer.accumulators[point.quantity]
+                last, measured = accumulator.last, max(state.changed, accumulator.measured)
                 buffer.put({point.quantity: value}, self._clock() - measured)
+                if buffer.pulse and accumulator.last != last:  # Also while nobody was listening.
+                    buffer.pulse.last = self._clock()
             else:
                 cause = f"{id} has {f'the unit {state.unit!r}' if state.unit else 'no unit'}"
                 example = f'entities = {{ "{id}" = "{point.quantity}:UNIT" }}'
@@ -190,22 +193,21 @@ class Follower(Remote):
         unit = point.unit or (unit if QUANTITIES[point.quantity].unit else None)
         if not (to := converter(point.quantity, unit, table.tvoc_factor)):
             return None
-        value, (low, high) = number * to.scale + to.offset, to.quantity.must_move or (0, 0)
-        if low < value < high and 0 < table.stuck_after <= self._clock() - state.changed:
-            return STUCK
+        value = number * to.scale + to.offset
         return value if isfinite(value) else GARBLED
 
     def _vouch(self) -> None:
         """Home Assistant tells only of changes, and may show a dead device's last value for ever."""
         now = self._clock()
         for id, routes in self._routes.items():
-            unchanged = now - (self._states.get(id) or State()).changed
-            if any(0 < buffer.sensor.stuck_after <= unchanged for _, buffer in routes):
+            if any(
+                0 < buffer.sensor.stuck_after <= now - buffer.accumulators[point.quantity].changed < inf
+                for point, buffer in routes
+            ):
                 self._deliver(id)
         for inlet in self._layouts:
             for buffer in inlet.buffers():
-                pulse = self._pulses.get(buffer)
-                if buffer.accumulators and not (pulse and pulse.has_stopped(now)):
+                if buffer.accumulators and not (buffer.pulse and buffer.pulse.has_stopped(now)):
                     buffer.confirm()
         for buffer, id in self._batteries.items():
             level = (self._states.get(id) or State()).value

@@ -14,6 +14,7 @@ addWords({
   "sensor unplugged": ["Unplugged", "已断开"],
   "sensor warming up": ["Warming up", "预热中"],
   "sensor stuck": ["Stuck", "读数停滞"],
+  "sensor unchanged": ["Unchanged for too long", "长时间不变"],
   "sensor garbled": ["Garbled", "数据错乱"],
   "sensor faulty": ["Faulty", "故障"],
   "sensor out of range": ["Out of range", "超出量程"],

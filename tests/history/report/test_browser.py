@@ -75,7 +75,7 @@ def test_it_needs_nothing_else_and_names_stay_text(page, report, save, tmp_path)
 
 
 def test_the_heat_map_has_a_pixel_for_each_hour(page, report, save, tmp_path):
-    report(save(log("pm25", lambda hour: 90 if hour == 34 else 5, range(0, 200 * 1440, 60))))
+    report(save(log("pm25", lambda hour: 90 if hour == 34 else 5 - hour % 2, range(0, 200 * 1440, 60))))
     page.goto((tmp_path / "report.html").as_uri())
     poor = """(image) => {
       const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");

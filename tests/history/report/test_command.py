@@ -182,7 +182,12 @@ def test_a_room_that_falls_silent_beside_others_is_incomplete_but_not_one_measur
         "silent": days(5),
         "later": range(30_240, 36_000, 10),
     }
-    found = figures(*(save(log("pm25", lambda hour: 3, span), f"{name}.csv") for name, span in spans.items()))
+    found = figures(
+        *(
+            save(log("pm25", lambda hour: 3 + hour // 24 % 2, span), f"{name}.csv")
+            for name, span in spans.items()
+        )
+    )
     assert {each["room"]: each["coverage"] for each in found["rooms"] if each["incomplete"]} == {
         "silent": {"pm25_ugm3": 0.5}
     }

@@ -31,7 +31,9 @@ def test_limits_hold_over_their_own_averaging_times(room, header, base, peak, ho
 
 
 def test_two_high_days_are_two_days(room):
-    (found,) = room(log("co2", lambda hour: 2500 if hour // 24 in (3, 9) else 500, days(17)))["limits"]
+    (found,) = room(log("co2", lambda hour: 2500 if hour // 24 in (3, 9) else 500 + hour % 2, days(17)))[
+        "limits"
+    ]
     assert (found["days_over"], found["days"]) == (2, 17)
 
 
@@ -43,7 +45,9 @@ def test_ten_hours_give_a_daily_mean_only_if_no_clean_air_could_mend_it(room, du
 
 def test_a_yearly_limit_needs_most_of_a_year(room):
     (found,) = (
-        each for each in room(log("pm25", lambda hour: 8, days(300, 360)))["limits"] if each["max"] == 5
+        each
+        for each in room(log("pm25", lambda hour: 7 + hour % 12 / 3, days(300, 360)))["limits"]
+        if each["max"] == 5
     )
     assert (found["met"], found["worst"]) == (False, 8)
 
@@ -124,7 +128,9 @@ min = 18
 
 
 def test_a_consultants_own_checks(room, report, save):
-    rows = log("co2,temp", lambda at: f"{1500 if 9 <= at < 16 else 900},{17 if at == 30 else 21}", days(3))
+    rows = log(
+        "co2,temp", lambda at: f"{1500 if 9 <= at < 16 else 899 + at // 24},{17 if at == 30 else 21}", days(3)
+    )
     found = room(rows, "--checks", save(OWN, "lease.toml"))["limits"][1:]
     assert [(each["met"], each["days_over"], each["days"], each["worst"]) for each in found] == [
         (False, 1, 3, 1500),

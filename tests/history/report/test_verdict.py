@@ -62,7 +62,7 @@ def test_two_hours_of_formaldehyde_a_day_are_poor_and_in_the_verdict(report, sav
 
 
 def test_one_exceeded_health_limit_rules_out_excellent(room):
-    found = room(log("hcho_ugm3", lambda hour: 300 if 9 <= hour < 10 else 10, days(5)))
+    found = room(log("hcho_ugm3", lambda hour: 300 if 9 <= hour < 10 else 10 + hour % 2, days(5)))
     assert (found["shares"]["excellent"], found["grade"]) == (0.98, "good")
 
 
@@ -117,7 +117,9 @@ def test_a_sensor_that_flaps_in_bad_air_is_poor_for_all_the_time_that_it_tells_o
 
 def test_days_asked_for_that_have_no_readings_are_missing_and_no_room_vanishes(figures, report, save):
     rows = log(
-        "room,pm25", lambda hour: "Early,4" if hour < 24 else "Late,4", [*days(1), *range(20160, 27360, 10)]
+        "room,pm25",
+        lambda hour: "Early,4" if hour < 24 else f"Late,{4 - hour // 24 % 2}",
+        [*days(1), *range(20160, 27360, 10)],
     )
     early, late = figures(save(rows), "--since", "2026-03-23")["rooms"]
     assert (early["room"], early["grade"], early["rows"]) == ("Early", None, 0)
@@ -152,7 +154,7 @@ def test_daily_rows_count_only_the_hours_of_the_schedule(room, at):
 def holiday(cells):
     def row(hour):
         closed, lesson = 168 <= hour < 336, hour % 168 < 120 and 8.5 <= hour % 24 < 15
-        return f"{cells},430" if closed else f"22,40,{750 if lesson else 430}"
+        return f"{cells},430" if closed else f"22,{40 + hour // 24 % 2},{750 if lesson else 430}"
 
     return log("temp,rh,co2", row, days(21, 15))
 

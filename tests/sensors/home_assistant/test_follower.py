@@ -201,6 +201,25 @@ def test_a_device_that_has_stopped_changing_is_missed_by_its_own_pace(home, monk
         sensors.until(lambda rooms: rooms["study"].values == {"co2_ppm": 700})
 
 
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_devices_pace_outlives_a_restart(home, monkeypatch, changed):
+    later, clock = [0], time.monotonic
+    monkeypatch.setattr("edge_agent.sensors.Hardware.monotonic", staticmethod(lambda: clock() + later[0]))
+    monkeypatch.setattr("edge_agent.sensors.home_assistant.follower.HEARTBEAT", 0.02)
+    with sensing(("*", home.table)) as sensors:
+        for turn in range(1, 51):
+            later[0] += 1800
+            home.set("sensor.study_co2", 800 + turn)
+            sensors.until(lambda rooms, turn=turn: rooms["study"].values == {"co2_ppm": 800 + turn})
+        later[0] += 3600
+    home.set("sensor.study_co2", 700) if changed else None
+    home.add("sensor.new", "Den", 900, *CO2, device="New")
+    with sensing(("*", home.table), saved=sensors.changes()) as sensors:
+        later[0] += 3600
+        expected = {} if changed else {"co2_ppm": "silent"}
+        sensors.until(lambda rooms: rooms["den"].values and rooms["study"].missing == expected)
+
+
 def test_it_follows_the_registries(home):
     home.add("sensor.t", "Den", 21, *DEGREES)
     with sensing(("*", home.table)) as sensors:

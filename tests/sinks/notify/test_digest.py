@@ -19,8 +19,8 @@ def second_week(time):
 
 
 ROOMS = {
-    "lab": lambda time: {"co2_ppm": 2100 if second_week(time) and 10 <= time.hour < 13 else 500},
-    "hall": lambda time: {"co2_ppm": 500 if second_week(time) else 1300},
+    "lab": lambda time: {"co2_ppm": 2100 if second_week(time) and 10 <= time.hour < 13 else 500 + time.hour},
+    "hall": lambda time: {"co2_ppm": 500 + time.hour if second_week(time) else 1300},
     "attic": lambda time: {"temperature_c": 31.0},
     "night": lambda time: {"temperature_c": 14.0 if time.hour < 4 else 23.0},
     "blip": lambda time: {
