@@ -41,10 +41,11 @@ class Device:
         `now` is None if it cannot be that, or if the notice is an old one.
         """
         buffer, naps = self.buffer, self.buffer.naps
+        no_nap = 0 if naps > 0 else -1
         if now is not None and online:
-            self.woke, naps = now, naps if now - self.dozed > _ASLEEP else 0
+            self.woke, naps = now, naps if now - self.dozed > _ASLEEP else no_nap
         elif now is not None and now - self.dozed > 1:
-            self.dozed, naps = now, min(naps + 1, _NAPS) if now - self.woke < _AWAKE else 0
+            self.dozed, naps = now, min(naps + 1, _NAPS) if now - self.woke < _AWAKE else no_nap
         buffer.news += (naps == _NAPS) != (buffer.naps == _NAPS)
         buffer.naps, buffer.offline = naps, not online and naps < _NAPS
 

@@ -82,6 +82,43 @@ def test_only_a_device_that_has_just_woken_may_be_asleep_and_not_for_ever(site):
     assert [*home.read()["woken"].faults.values()] == ["offline"]
 
 
+def wake(home, reports):
+    home.read(("den/status", "online"))
+    for _ in range(reports):
+        home.later += 5
+        home.read(("den/sensor/co2/state", str(600 + home.later % 7)))
+    home.read(("den/status", "offline"))
+
+
+def alarmed(home, after):
+    home.later += after
+    return any(home.read()["den"].faults.values())
+
+
+def test_a_device_on_a_timer_that_dies_soon_after_it_connects_is_not_waited_for(site):
+    home = site({"*": [{"preset": "esphome"}]})
+    wake(home, 8)
+    assert alarmed(home, 31)
+
+
+def test_nor_is_one_that_has_been_seen_to_stay_up(site):
+    home = site({"*": [{"preset": "esphome"}]})
+    home.read(("den/status", "online"), ("den/sensor/co2/state", "600"))
+    home.later += 3600
+    home.read(("den/status", "offline"))
+    home.later += 60
+    wake(home, 1)
+    assert alarmed(home, 1)
+
+
+def test_a_sleeper_that_reports_often_while_awake_raises_one_alarm(site):
+    home, alarms = site({"*": [{"preset": "esphome"}]}), []
+    for _ in range(5):
+        wake(home, 8)
+        alarms.append(alarmed(home, 1800))
+    assert alarms == [True, False, False, False, False]
+
+
 def test_many_dead_sensors_do_not_hide_a_low_battery(site, monkeypatch):
     monkeypatch.setattr("edge_agent.sensors.node.LISTED_SENSORS", 2)
     home = site(ZIGBEE)
