@@ -76,6 +76,8 @@ def columns(given: Any) -> tuple[dict[str, Array], int]:
     names = list(given.keys() if names is None else names)
     if others := [name for name in names if not isinstance(name, str) or name not in RANGES]:
         fix = " Leave out any column that is not a quantity, and give the times as `time`."
+        if "estimated" in names:  # Without it, an estimate would be graded as a measurement.
+            fix = " This is a log's frame: give it to edge_agent.history.grade_log."
         raise InputError(unknown("quantity", others[0], RANGES) + fix)
     found = {name: numbers(name, _column(given, name)) for name in names}
     lengths = {name: len(column) for name, column in found.items() if column.ndim}

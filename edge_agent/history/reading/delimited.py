@@ -11,7 +11,7 @@ import polars as pl
 
 from edge_agent.errors import InputError
 from edge_agent.history.reading.headers import unit_named
-from edge_agent.history.reading.notes import LINE, Notes, NothingToRead
+from edge_agent.history.reading.notes import LINE, TOO_LONG, Notes, NothingToRead
 from edge_agent.history.reading.options import Options
 
 MAX_COLUMNS = 2000
@@ -57,6 +57,16 @@ def _score(cells: tuple[str, ...], options: Options) -> tuple[bool, int, int]:
     return len(cells) > 1, known + _ROLE * (len(roles) + 2 * complete), len(distinct)
 
 
+def _goes_on(header: Header, rows: list[tuple[str, ...]], options: Options) -> bool:
+    """Whether the last of `rows` only changes the columns of a log that `header` began, with data between."""
+    return (
+        rows[:1] == [header.cells]
+        and any(options.role(cell) == "time" and cell in rows[-1] for cell in header.cells)
+        and any(options.meaning(cell).quantity for cell in header.cells)
+        and any(_DATUM.fullmatch(cell) for row in rows for cell in row)
+    )
+
+
 def _best_header(text: str, options: Options) -> Header:
     best = Header()
     lines = re.split(r"\r\n?|\n", text[:HEAD].lstrip("\ufeff"), maxsplit=HEAD_LINES)[:HEAD_LINES]
@@ -66,7 +76,7 @@ def _best_header(text: str, options: Options) -> Header:
         rows = [_cells(line, separator) for line in lines]
         for number, cells in enumerate(rows):
             score = _score(cells, options)
-            if score[1] and score > best.score:
+            if score[1] and score > best.score and not _goes_on(best, rows[best.line : number + 1], options):
                 # A header is split by a separator if and only if most rows under it are.
                 split = [len(row) > 1 for row in rows[number + 1 :] if any(row)]
                 if not split or (2 * sum(split) >= len(split)) == (len(cells) > 1):
@@ -208,7 +218,7 @@ def _block(
         pl.any_horizontal(map(_filled, range(len(names) + shift, len(names) + 2)))
     ).to_series()
     if too_long.any():
-        notes.count("rows", "more cells than the header has", cells[LINE].filter(too_long))
+        notes.count("rows", TOO_LONG, cells[LINE].filter(too_long))
         cells = cells.filter(~too_long)
     yield pl.DataFrame([cells[LINE], *(cells[str(at + shift)].alias(name) for at, name in enumerate(names))])
 

@@ -10,6 +10,8 @@ from edge_agent.history.reading.questions import Answer, Question
 LINE = "\0line"
 """The column of line numbers. No header can have this name."""
 
+TOO_LONG = "more cells than the header has"
+
 _SHOWN = 5
 
 
@@ -50,6 +52,15 @@ class Notes:
         if len(lines):
             self._counts[what, reason] += len(lines)
             self._lines[what, reason] = sorted([*self._lines[what, reason], *lines.head(_SHOWN)])[:_SHOWN]
+
+    def require_most(self, rows: int) -> None:
+        """`rows` were read. A grade from the lesser part of a file would not be the room's."""
+        if (skipped := self._counts["rows", TOO_LONG]) > max(rows, _SHOWN):
+            raise InputError(
+                f"{skipped:,} of {skipped + rows:,} rows have {TOO_LONG}, first in line "
+                f"{self._lines['rows', TOO_LONG][0]}. Put a header that names each cell above that line, or "
+                "quote numbers that hold the separator."
+            )
 
     def omissions(self) -> list[str]:
         sentences = [

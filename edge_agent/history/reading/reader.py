@@ -189,12 +189,14 @@ class _Reader:
 
 
 def _understand(table: Table, hints: Hints, options: Options, notes: Notes, fahrenheit: bool) -> Log:
+    parts = table.take()
+    notes.require_most(sum(map(len, parts)))
     known = {table.meaning(each.header).quantity for each in table.columns}
     known |= {table.meaning(header).unreadable for header in table.headers if options.spec(header)} - {None}
     guesses.ask(table.unknown, known, notes)
     if not (table.columns or notes.questions):
         raise _no_readings(table, notes)
-    parts = rooms.name_rows(table.take(), table.room_headers, notes)
+    parts = rooms.name_rows(parts, table.room_headers, notes)
     if timed := bool(table.time_headers):
         parts = [*with_instants(parts, table, hints, options, notes)]
     elif table.long:

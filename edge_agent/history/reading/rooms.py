@@ -191,8 +191,10 @@ def _share(rooms: dict[str, Readings]) -> dict[str, Readings]:
     }
 
 
-def _rank(reading: Interpretation) -> tuple[int, bool, bool]:
-    return reading.meaning.rank, bool(reading.meaning.label), not reading.column.unit
+def _rank(reading: Interpretation) -> tuple[int, bool, bool, bool]:
+    """A CO2 sensor warms its own thermometer."""
+    meaning = reading.meaning
+    return meaning.rank, bool(meaning.label), not reading.column.unit, meaning.chip.startswith("scd")
 
 
 def _of_best_rank(readings: Readings) -> Readings:

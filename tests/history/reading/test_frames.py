@@ -4,6 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from edge_agent import Grader
 from edge_agent.history import Options, read_log
 
 TIMES = [datetime(2026, 1, 16, 9), datetime(2026, 1, 16, 10)]
@@ -73,3 +74,8 @@ def test_a_logs_own_frame_keeps_its_estimates():
 def test_a_call_with_a_wrong_type_raises_value_error(call):
     with pytest.raises(ValueError, match=r"\w+ \w+"):
         call()
+
+
+def test_a_logs_frame_is_sent_to_grade_log_so_that_its_estimates_are_kept(read):
+    with pytest.raises(ValueError, match=r"give it to edge_agent\.history\.grade_log"):
+        Grader().grade_many(read("time,tvoc ppb\n2026-03-16 09:00,600\n").frame)

@@ -150,6 +150,7 @@ def test_the_entities_of_one_esphome_device_are_one_room(read):
     states = {
         "co2": 900,
         "esp_temperature": 34,
+        "scd40_temperature": 24,
         "sen55_temperature": 22,
         "sen55_humidity": 40,
         "pm_2_5mm_weight_concentration": 4,

@@ -340,3 +340,11 @@ CELLS = [
 def test_any_table_is_graded_or_refused(roomgrade, save, headers, rows):
     path = save("\n".join(";".join(row) for row in [headers, *rows]))
     assert roomgrade("grade", path)[0] in (0, 2)
+
+
+def test_a_file_whose_rows_mostly_outgrow_the_header_is_not_graded_by_the_rest(read):
+    early = "time,co2\n2026-03-16 08:00,500\n"
+    late = "".join(f"2026-03-16 09:0{minute},21.5,1900\n" for minute in range(9))
+    with pytest.raises(InputError, match=r"9 of 10 rows have more cells .* line 3\. Put a header"):
+        read(early + late)
+    assert read(f"{early}time,temp,co2\n{late}").frame["co2_ppm"].to_list() == [500, *[1900] * 9]
