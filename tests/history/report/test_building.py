@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.support.air import Room
 from tests.support.school import classroom, day, school, table
 
 CLASSROOM = "--profile", "classroom"
@@ -96,6 +97,15 @@ def test_a_sensor_that_reads_too_low_to_be_believed_at_night_is_named(report, cl
     words = report(*classes(low=table(classroom(random, offset=-220), 14, random), **logs), *CLASSROOM)
     assert "CO2 sensor has drifted low reads at least 90 ppm too low" in words
     assert words.count("The grade and the CO2 figures are in doubt") == 1
+
+
+@pytest.mark.parametrize("homes", [1, 4])
+def test_someone_who_is_always_at_home_is_no_drift_in_their_bedroom_or_another(figures, classes, homes):
+    random, logs = np.random.default_rng(5), {}
+    for number in range(5):
+        rows = table(Room("bedroom", 1, 1, people=1, volume=30, noise=4), 14, random)
+        logs[f"r{number}"] = rows.with_columns(pl.col("co2_ppm") + 250 * (number < homes))
+    assert "drift" not in dict(named(figures(*classes(**logs), "--profile", "bedroom"))).values()
 
 
 def test_a_volume_tells_the_missing_air_and_ranks_rooms_by_their_people(figures, report, classes):
