@@ -38,7 +38,7 @@ def random_log(random):
     return log(",".join(columns), lambda hour: next(cells), minutes)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_report_agrees_with_itself(room, report, roomgrade, seed):
     random = np.random.default_rng(seed)
     flags = "--profile", random.choice(["office", "classroom", "home", "bedroom"])
