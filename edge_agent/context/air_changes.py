@@ -16,6 +16,8 @@ from edge_agent.core.durations import HOUR
 
 RATES = np.geomspace(0.08, 20, 22)
 """Air changes an hour."""
+MISJUDGED = 20
+"""ppm by which the outdoor level may be out."""
 _Z90 = 1.645
 """Standard deviations on either side that hold nine in ten."""
 
@@ -30,62 +32,52 @@ _DISSENT = 4
 
 
 class Rate(NamedTuple):
-    """Air changes an hour. Both errors are standard deviations of its logarithm."""
+    """Air changes an hour. Its errors are standard deviations of its logarithm."""
 
     value: float
     chance: float
     """From the differences between the stretches."""
     bias: float
     """What more stretches would not mend: the sensor's lag and noise, and readings that are far apart."""
-    blur: float
-    """What was added to its logarithm for people who come one by one. It may have been much too little."""
+    blur: float = 0
+    """What was added to its logarithm for people who come one by one. It may be out by nearly as much."""
 
     @property
     def margin(self) -> float:
         """The factor on either side that holds nine in ten."""
-        return math.exp(_Z90 * math.hypot(self.chance, self.bias))
+        return math.exp(_Z90 * math.hypot(self.chance, self.bias, 0.75 * self.blur))
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.value / self.margin, self.value * self.margin * math.exp(3 * self.blur)
+        return self.value / self.margin, self.value * self.margin
 
 
-def fit(stretches: Sequence[Array], step: float, quiet_noise: float) -> Rate:
-    """From two or more stretches of ppm above outdoors, each with a reading every `step` seconds."""
+def fit(stretches: Sequence[Array], step: float, quiet_noise: float, aired: bool = False) -> Rate:
+    """From two or more stretches of ppm above outdoors, each with a reading every `step` seconds.
+
+    `aired` says that they open with the fall that a fan makes as it starts, while people are in.
+    """
     swings = np.array([np.ptp(each) for each in stretches])
     # Where readings are far apart, the comings and goings themselves look like noise.
     noise = min(noise_of(stretches), math.hypot(quiet_noise, 0.01 * swings.mean()))
     keep = math.exp(-step / _LAG)
     scales = np.hypot(noise, 0.007 * swings) * math.hypot(1, keep)
-    # Undoing the lag leaves each exponential's rate as it was. 20 ppm allows for a misjudged outdoor level.
+    # Undoing the lag leaves each exponential's rate as it was.
     unlagged = [
-        (each[1:] - keep * each[:-1] + 20 * (1 - keep)) / scale
+        (each[1:] - keep * each[:-1] + MISJUDGED * (1 - keep)) / scale
         for each, scale in zip(stretches, scales, strict=True)
     ]
-    misfits = _misfits(unlagged, step)
+    misfits = _misfits(unlagged, step, aired)
     count = len(stretches)
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 200)
-    low, high = np.quantile(_least(draws @ misfits), (0.16, 0.84))
+    low, high = np.quantile(least(draws @ misfits), (0.16, 0.84))
     pooled = misfits.sum(0)
-    value = math.exp(_least(pooled[None])[0])
+    value = math.exp(least(pooled[None])[0])
     # A few stretches may agree by luck, though other rates fit them nearly as well.
     vagueness = np.average(np.log(RATES / value) ** 2, weights=np.exp((pooled.min() - pooled) / 4)) ** 0.5
     chance = max((high - low) / 2 * count / (count - 1), vagueness)
     bias = math.hypot(0.075, 2 * noise / swings.mean(), 0.12 * value * step / HOUR)
-    # Arrivals too small to be told apart pass for one slow rise. The figures come from simulated offices.
-    blur = min(5 * _arrival(stretches, step, value) * value**0.5 * np.clip(chance - 0.06, 0, 0.14), 0.5)
-    return Rate(value * math.exp(blur), float(chance), bias, float(blur))
-
-
-def _arrival(stretches: Sequence[Array], step: float, rate: float) -> float:
-    """The hours that the middle half of the people usually take to come. 0 for a class that files in."""
-    ahead, spans = max(1, round(HOUR / 4 / step)), []
-    for each in stretches:
-        source = each[ahead:] - math.exp(-rate * ahead * step / HOUR) * each[:-ahead]
-        marks = np.quantile(source, 0.85) * np.array([0.25, 0.75])
-        spans.append(np.ptp(np.interp(marks, np.maximum.accumulate(source), np.arange(len(source)))))
-    # A sudden arrival can look a quarter of an hour long. Those far apart are pieces of their own.
-    return math.sqrt(np.clip((np.median(spans) * step / HOUR) ** 2 - 0.25**2, 0, 0.4**2))
+    return Rate(value, float(chance), bias)
 
 
 def noise_of(stretches: Sequence[Array]) -> float:
@@ -94,7 +86,7 @@ def noise_of(stretches: Sequence[Array]) -> float:
     return max(float(np.nanquantile(differences, 0.35)) / (0.454 * math.sqrt(20)), 1)
 
 
-def _least(misfits: Array) -> Array:
+def least(misfits: Array) -> Array:
     """The logarithm of the rate at which each row is least, by a parabola through three points."""
     place = misfits.argmin(1).clip(1, len(RATES) - 2)
     before, at, after = np.take_along_axis(misfits, place[:, None] + [-1, 0, 1], 1).T
@@ -103,36 +95,40 @@ def _least(misfits: Array) -> Array:
     return found
 
 
-def _misfits(stretches: Sequence[Array], step: float) -> Array:
-    """The cost of each stretch's best split, at each rate. The arrays run: a piece's start, rate, stretch."""
+def _misfits(stretches: Sequence[Array], step: float, aired: bool) -> Array:
+    """The cost of each stretch's best split, at each rate. The arrays run: rate, stretch, a piece's start."""
     length = max(map(len, stretches))
     starts = np.array([length - len(each) for each in stretches])
-    values = np.array([np.pad(each, (length - len(each), 0)) for each in stretches]).T[:, None]
-    # By the age of a piece, oldest first, so that the last rows serve the pieces that end at any reading.
-    counts = np.arange(length, 0, -1)[:, None, None]
-    decays = np.exp(-(counts - 1) * RATES[:, None] * step / HOUR)
-    decay_sum, decay_squares = (each[::-1].cumsum(0)[::-1] for each in (decays, decays**2))
+    values = np.array([np.pad(each, (length - len(each), 0)) for each in stretches]).T[..., None]
+    # By the age of a piece, oldest first, so that the last columns serve the pieces that end at any reading.
+    counts = np.arange(length, 0, -1.0)
+    decays = np.exp(-(counts - 1) * RATES[:, None, None] * step / HOUR)
+    decay_sum, decay_squares = (each[..., ::-1].cumsum(2)[..., ::-1] for each in (decays, decays**2))
     decay_mean = decay_sum / counts
     per_variance = (counts > 1) / np.maximum(decay_squares - decay_sum * decay_mean, 1e-12)
+    long = counts * step > 1.25 * HOUR
+    later = (np.arange(length) - starts[:, None]) * step >= aired * HOUR / 2
 
-    total, weighted = np.zeros(values.shape), np.zeros((length, len(RATES), len(stretches)))
-    best = np.zeros((length + 1, len(RATES), len(stretches)))
-    for end in range(1, length + 1):
-        best[end - 1][:, starts >= end - 1] = np.where(starts == end - 1, 0, np.inf)[starts >= end - 1]
-        total[:end] += values[end - 1]
-        weighted[:end] += decays[-end:] * values[end - 1]
-        mean = total[:end] / counts[-end:]
-        covariance = weighted[:end] - decay_mean[-end:] * total[:end]
-        size = covariance * per_variance[-end:]
+    totals, weights = np.zeros((len(stretches), length)), np.zeros((len(RATES), len(stretches), length))
+    best = np.zeros((len(RATES), len(stretches), length + 1))
+    for end, value in enumerate(values, 1):
+        if end - 1 <= starts.max():
+            best[:, starts > end - 1, end - 1], best[:, starts == end - 1, end - 1] = np.inf, 0
+        ages, total, weighted = np.s_[..., -end:], totals[:, :end], weights[..., :end]
+        total += value
+        weighted += decays[ages] * value
+        mean = total / counts[ages]
+        covariance = weighted - decay_mean[ages] * total
+        size = covariance * per_variance[ages]
         # The sum of squares is the same for every split, so only what a piece explains of it is counted.
-        explained = size * covariance + mean * total[:end]
-        at_own_rate = explained.max(1, keepdims=True)
-        under_outdoors = mean < size * decay_mean[-end:]
-        explained = np.where(under_outdoors, weighted[:end] ** 2 / decay_squares[-end:], explained)
-        dissent = _DISSENT * np.log1p((at_own_rate - explained).astype(np.float32).clip(0) / _DISSENT)
+        explained = size * covariance + mean * total
+        at_own_rate = explained.max(0)
+        under_outdoors = mean < size * decay_mean[ages]
+        explained = np.where(under_outdoors, weighted**2 / decay_squares[ages], explained)
+        dissent = _DISSENT * np.log1p(np.abs(at_own_rate - explained, dtype=np.float32) / _DISSENT)
         # A long or last fall is that of a room that people have left. It shows leaks, and has no say.
-        left = (size[:, :1] > 0) & ((counts[-end:] * step > 1.25 * HOUR) | (end == length))
-        cost = (best[:end] - at_own_rate + dissent * ~left).min(0) + _PIECE
-        best[end] = np.minimum(cost, best[end - 1] + _SKIP - values[end - 1] ** 2)
-    found: Array = (best[length] - best[length].min(0)).T
+        left = (size[0] > 0) & (long[ages] | (end == length)) & later[:, :end]
+        cost = (best[..., :end] - at_own_rate + dissent * ~left).min(2) + _PIECE
+        best[..., end] = np.minimum(cost, best[..., end - 1] + _SKIP - value.T**2)
+    found: Array = (best[..., length] - best[..., length].min(0)).T
     return found

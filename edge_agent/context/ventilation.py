@@ -11,6 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from edge_agent.comfort import Array
 from edge_agent.comfort.profiles import Profile
 from edge_agent.context.air_changes import RATES, Rate, fit, noise_of
+from edge_agent.context.arrivals import allow_for_arrivals
+from edge_agent.context.fan_timer import Peak, usual_peak
 from edge_agent.core import record
 from edge_agent.core.durations import DAY, HOUR, MINUTE
 
@@ -63,6 +65,15 @@ class Ventilation(NamedTuple):
         return cast(record.Ventilation, self._asdict() | {"interval": [*self.interval]})
 
 
+class Timer(NamedTuple):
+    """A fan that may be off for part of the time of use: one rate for the whole day cannot be shown."""
+
+    peak: Peak
+    off: Rate
+    on: Rate
+    running: list[slice]
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     """CO2 at even steps, with NaN in the gaps."""
@@ -71,6 +82,8 @@ class Trace:
     co2: Array
     in_use: Array
     step: float
+    clocks: Array
+    """Seconds, in a time that fans keep."""
 
     @classmethod
     def of(cls, times: Array, co2: Array, in_use: Array) -> "Trace | None":
@@ -94,7 +107,7 @@ class Trace:
         grid = kept * step + np.median(when - slots * step)
         values = np.interp(grid, when, mean)
         values[np.isin(kept, slots[:-1][np.diff(slots) > (3 if step == STEP else 2)] + 1)] = np.nan
-        return cls(grid + times[0], values, np.interp(grid, when, used) >= 0.5, step)
+        return cls(grid + times[0], values, np.interp(grid, when, used) >= 0.5, step, grid + times[0])
 
     def steps(self, seconds: float) -> int:
         return max(1, round(seconds / self.step))
@@ -139,7 +152,23 @@ class Trace:
         """However wide its interval."""
         if len(stretches) < _LEAST_STRETCHES:
             return None
-        return fit([self.excess[each] for each in stretches], self.step, self.noise)
+        return allow_for_arrivals(self._fit(stretches), self.excess, stretches, self.step)
+
+    def _fit(self, stretches: Sequence[slice], aired: bool = False) -> Rate:
+        return fit([self.excess[each] for each in stretches], self.step, self.noise, aired)
+
+    @cached_property
+    def timer(self) -> Timer | None:
+        if len(stretches := self.stretches()) < _LEAST_STRETCHES:
+            return None
+        if (peak := usual_peak(self.clocks, self.excess, stretches, self.step)) is None:
+            return None
+        starved, running = (_within(stretches, each) for each in (peak.starved, ~peak.starved))
+        if min(len(starved), len(running)) < _LEAST_STRETCHES:
+            return None
+        on = self._fit(running, aired=True) if peak.cause == "late_start" else self.rate(running)
+        off = self._fit(starved)
+        return Timer(peak, off, on, running) if on and off.value < on.interval[1] / 2.5 else None
 
     def level(self, stretches: Sequence[slice], rate: float) -> float:
         """The excess that the usual number of people would settle at, as the average person finds it."""
@@ -165,14 +194,22 @@ class Trace:
         return round(usual, 2) if usual >= 0.01 else None
 
 
-def estimate(trace: Trace | None, space: Space, where: Array | bool = True) -> Ventilation | None:
-    """None where the readings are too thin or too flat to tell."""
+def estimate(trace: Trace | None, space: Space) -> Ventilation | None:
+    """None where the readings are too thin or too flat to tell.
+
+    No one rate fits the day of a room with a badly set timer. It gets that of its running fan, and an
+    interval that holds both.
+    """
     if trace is None:
         return None
-    rate = trace.rate(stretches := trace.stretches(where))
+    timer = trace.timer
+    stretches = timer.running if timer else trace.stretches()
+    rate = timer.on if timer else trace.rate(stretches)
     if rate is None or not is_telling(rate, trace.step):
         return None
     litres, (low, high) = 1e6 * space.breath / trace.level(stretches, rate.value), rate.interval
+    if timer:
+        low = timer.off.value
     missing = capacity = None
     if space.volume_m3:
         flow = rate.value * space.volume_m3
@@ -190,6 +227,15 @@ def is_telling(rate: Rate, step: float) -> bool:
 def runs(flags: Array) -> list[slice]:
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(map(slice, edges[::2], edges[1::2]))
+
+
+def _within(stretches: Sequence[slice], where: Array) -> list[slice]:
+    parts = (
+        slice(each.start + run.start, each.start + run.stop)
+        for each in stretches
+        for run in runs(where[each])
+    )
+    return [each for each in parts if each.stop - each.start > 4]
 
 
 def _sample(stretches: list[slice]) -> list[slice]:

@@ -1,6 +1,7 @@
 """Air flow from CO2, against simulated rooms whose air flow is known."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from edge_agent.context import live_ventilation
 from edge_agent.context.live_ventilation import FILE, LiveVentilation
 from edge_agent.context.ventilation import Space, Trace, estimate
 from tests.support.air import BREATH, Room, simulate
+from tests.support.floor import floor
 
 LOGS = Path(__file__).parents[3] / "shared" / "data" / "logs"
 CLASSROOM = Grader("classroom").profile
@@ -42,17 +44,48 @@ def test_varied_rooms_are_told_closely_and_the_interval_holds_the_truth():
     assert np.median(litres) < 0.1
 
 
-@pytest.mark.parametrize(("people", "error"), [(range(2, 13), 0.1), (range(13, 36), 0.2)])
-def test_offices_that_fill_slowly_are_not_taken_for_badly_ventilated(people, error):
-    random, ratios, held = np.random.default_rng(1), [], []
-    for number in range(40):
-        room, count = Room.random(random, "office", rough=number % 2), random.choice(people)
-        room.people, room.volume = count, room.volume * count / room.people
-        if result := found(*simulate(room, 12, random)):
-            ratios.append(result.air_changes_h / room.air_changes)
-            held.append(result.interval[0] <= room.air_changes <= result.interval[1])
-    assert len(ratios) >= 28 and np.mean(held) >= 0.8
-    assert abs(np.median(ratios) - 1) < 0.06 + error / 2 and np.median(np.abs(np.subtract(ratios, 1))) < error
+def office(random, people):
+    room = Room.random(random, "office", rough=random.integers(2))
+    room.people, room.volume = people, room.volume * people / room.people
+    return room.air_changes, simulate(room, 12, random)
+
+
+def test_offices_that_fill_slowly_are_told_closely_or_not_at_all():
+    pooled = []
+    for simulated, people, answers in (
+        (office, range(2, 13), 36),
+        (office, range(13, 36), 36),
+        (floor, range(15, 61), 24),
+    ):
+        random = np.random.default_rng(1)
+        rooms = [simulated(random, random.choice(people)) for _ in range(60)]
+        told = [(rate, result) for rate, trace in rooms if (result := found(*trace))]
+        errors = [result.air_changes_h / rate - 1 for rate, result in told]
+        assert len(told) >= answers and abs(np.median(errors)) < 0.08 and np.median(np.abs(errors)) < 0.1
+        assert np.mean([result.interval[0] <= rate <= result.interval[1] for rate, result in told]) >= 0.8
+        pooled += errors
+    assert np.quantile(np.abs(pooled), 0.9) < 0.25
+
+
+@pytest.mark.parametrize("fan", [(10, 19), (11, 19), (12.5, 19), (7, 11), (7, 12), (7, 13)], ids=str)
+@pytest.mark.parametrize(
+    "room", [Room(air_changes=4), Room("office", 2.5, people=8, volume=160)], ids=lambda room: room.kind
+)
+def test_a_badly_set_timer_never_passes_the_leakage_off_as_the_rate(room, fan):
+    """In the week that a node keeps, in a time zone whose working day spans midnight in UTC."""
+    for seed in range(3):
+        times, *rest = run(replace(room, fan=fan), 7, seed)
+        if result := found(times - 10 * 3600, *rest):
+            assert result.air_changes_h == pytest.approx(room.air_changes, rel=0.4)
+            assert result.interval[0] < 3 * room.leakage
+        assert result or room.kind == "office" or fan[0] > 12
+
+
+def test_a_room_that_is_aired_after_its_morning_has_no_timer():
+    times, co2, in_use, _ = run(Room(air_changes=1, leakage=1))
+    hours = (times - times[0]) / 3600 % 24
+    aired = 420 + (co2 - 420) * np.exp(-6 * (hours - 12).clip(0))
+    assert found(times, aired + np.random.default_rng(0).normal(0, 8, len(co2)), in_use)[0] < 1.3
 
 
 def test_the_leakage_after_hours_is_not_what_people_got():
@@ -103,6 +136,13 @@ def test_a_real_classroom_that_settles_within_twenty_minutes():
     times, co2 = pl.read_csv(LOGS / "airpeak_classroom.csv", try_parse_dates=True)
     in_use = times.dt.hour().is_between(8, 15).to_numpy()
     assert 5 < found(times.dt.epoch("s").to_numpy(), co2.to_numpy(), in_use).air_changes_h < 9
+
+
+@pytest.mark.skipif(not LOGS.is_dir(), reason="needs the shared logs")
+def test_a_real_office_whose_co2_halves_over_a_long_lunch():
+    rows = pl.read_csv(LOGS / "uci_office.txt", has_header=False, skip_rows=1, try_parse_dates=True)
+    times, co2, seen = rows[:, 1].dt.epoch("s").to_numpy(), rows[:, 5].to_numpy(), rows[:, 7].to_numpy()
+    assert 0.45 < found(times, co2, seen > 0).air_changes_h < 0.9
 
 
 def test_the_node_estimates_off_its_thread_and_remembers_after_a_restart(tmp_path, monkeypatch):
