@@ -7,7 +7,7 @@ import numpy as np
 from edge_agent.comfort import Array
 from edge_agent.comfort.profiles import Profile
 from edge_agent.context.memory import Past
-from edge_agent.core.durations import HOUR, MINUTE
+from edge_agent.core.durations import DAY, HOUR, MINUTE
 
 MOTION_HOLD = 15 * MINUTE
 """People who sit still are not seen."""
@@ -96,13 +96,16 @@ def _holiday(
 ) -> Array:
     """After a working day on which nobody came, nobody is expected until CO2 shows them.
 
-    A room that is set back need not wait for the day to end. Any other may just be well ventilated, and keeps
-    its hours if its CO2 has never shown anyone.
+    The day need not end first if the room is set back, or its people are well later than on any recent day.
+    A heated room may just be well ventilated, and keeps its hours if its CO2 has never shown anyone.
     """
     day = minutes // (24 * 60)
     new_day = past.before("weekday", day) != day
     seconds = past.total("timetabled", np.rint(past.step) * watched, new_day)
     nobody = (past.total("signs", sign, new_day) == 0) & (seconds > WATCHED)
+    arrived = stirring & (past.total("stirrings", stirring, new_day) == 1)
+    latest = -past.recent_low("arrival", np.where(arrived, -seconds, np.nan), 7 * DAY)
+    overdue = nobody & (set_back | (seconds > latest + WATCHED))
     nobody_came = new_day & (past.before("nobody", nobody) == 1) & (past.since("co2 stirred", stirring) >= 0)
-    away: Array = past.last("holiday", ~sign, sign | nobody_came | (nobody & set_back)) == 1
+    away: Array = past.last("holiday", ~sign, sign | nobody_came | overdue) == 1
     return away

@@ -112,12 +112,16 @@ def test_a_quiet_morning_in_a_heated_room_is_no_holiday():
     assert graded["in_use"][32 * 6 : 42 * 6].all()
 
 
-def test_a_node_expects_nobody_from_the_second_day_of_a_summer_holiday(site):
-    lab = site(step=1800)
-    for hours, co2 in ((1, 500), (1, 900), (21, 405)):
-        lab.stay(60 * hours, co2_ppm=co2)
-    holiday = [each for hour in range(48) for each in lab.stay(60, co2_ppm=405 + hour % 2)]
-    assert ["x" in used(holiday[start : start + 10]) for start in (10, 58)] == [True, False]
+@pytest.mark.parametrize(("arrival", "first_day"), [(8, "xx........"), (13, "xxxxxxx..."), (17, "x" * 10)])
+def test_a_node_knows_a_summer_holiday_two_hours_after_its_people_have_always_come(site, arrival, first_day):
+    lab, records = site(hour=0, step=1800), []
+    for hour in range(4 * 24):
+        there = hour // 24 in (0, 3) and arrival <= hour % 24 < 18
+        records += lab.stay(60, temperature_c=29 + hour % 2, co2_ppm=405 + hour % 2 + 500 * there)[1:]
+        if hour == 20:
+            lab.restart(off=0)
+    _, first, second, back = (used(records[day + 8 : day + 18]) for day in range(0, 4 * 24, 24))
+    assert (first, second, back) == (first_day, "." * 10, "." * (arrival - 8) + "x" * (18 - arrival))
 
 
 def test_closed_days_are_not_in_use_unless_people_plainly_are():
