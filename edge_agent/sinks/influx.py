@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlencode
 
@@ -22,6 +23,7 @@ TIMEOUT = 10
 _OF_POINTS = (400, 413, 422)
 """These may be the fault of some points. Which, and whether the rest were stored, each version words anew."""
 _SEARCH_SECONDS = 1.0
+_TOO_OLD = re.compile(r"(beyond|outside)( of)?( the)? retention")
 
 
 class InfluxSettings(Login, frozen=True, kw_only=True):
@@ -55,6 +57,8 @@ class _Point(NamedTuple):
     room: str
     seq: int
     line: str
+    time: float
+    """Infinite while the clock may yet correct it."""
 
 
 class Influx(Sink):
@@ -82,6 +86,8 @@ class Influx(Sink):
         self._suspects = {False: set[str](), True: set[str]()}
         """Rooms of which a point was refused, in the present and in the backlog."""
         self._objection = ""
+        self._too_old = -inf
+        """The newest time in this batch that is past the server's retention. No wait will mend that."""
 
     def ready(self) -> None:
         """Write nothing, which tries the login and the target too. Some servers object to that."""
@@ -96,17 +102,21 @@ class Influx(Sink):
 
     def send(self, entries: Sequence[Entry], late: bool) -> None:
         """The rooms that were refused last time go apart, so that the others take one request."""
-        suspects = self._suspects[late]
-        points = sorted(_Point(entry.room, entry.seq, lines.comfort(entry)) for entry in entries)
+        suspects, self._too_old = self._suspects[late], -inf
+        points = sorted(
+            _Point(entry.room, entry.seq, lines.comfort(entry), _time(entry)) for entry in entries
+        )
         cleared = [point for point in points if point.room not in suspects]
         doubted = [point for point in points if point.room in suspects]
         refused = self._write(cleared, suspects, _SEARCH_SECONDS) + self._write(doubted, suspects, 0)
         suspects -= {point.room for point in points} - {point.room for point in refused}
         if refused:
-            fix = "Records are kept: put that right on the server."
-            raise Refused(
-                f"{self._server} refuses some points ({self._objection}). {fix}", [p.seq for p in refused]
+            again = [point.seq for point in refused if point.time > self._too_old]
+            fix = "Put that right on the server. " + (
+                "Records are kept." if again else "`roomgrade resend` sends them again from the journal."
             )
+            reason = f"{self._server} refuses some points ({self._objection}). {fix}"
+            raise Refused(reason, again, len(refused) - len(again))
 
     def report(self, health: Health) -> None:
         self._post(lines.node_health(health))
@@ -120,12 +130,16 @@ class Influx(Sink):
         deadline, groups, refused = time.monotonic() + seconds, [points] if points else [], list[_Point]()
         while groups and not (refused and time.monotonic() > deadline):
             group = groups.pop()
-            if objection := self._post([point.line for point in group]):
+            if all(point.time <= self._too_old for point in group):
+                refused += group
+            elif objection := self._post([point.line for point in group]):
                 if half := len(group) // 2:
                     groups += random.sample([group[:half], group[half:]], 2)
                 else:
                     refused += group
                     suspects.add(group[0].room)
+                    if _TOO_OLD.search(objection.text) and group[0].time < inf:
+                        self._too_old = group[0].time
                     # The same words each time, so that the log says it once.
                     self._objection = re.sub(r" ?dropped=\d+|'comfort,.*'", "", _brief(objection.text))
         return refused + [point for group in groups for point in group]
@@ -172,6 +186,10 @@ class Influx(Sink):
         }.get(reply.status, ("did not take the write", "Check the url, and the server's log."))
         reason = f"{self._server} {cause} ({reply.status}: {_brief(reply.text)}). {fix} Records are kept."
         return Later(reason, retry_after(reply.wait))
+
+
+def _time(entry: Entry) -> float:
+    return inf if b'"time_trusted":false' in entry.body else entry.time
 
 
 def _brief(text: str) -> str:

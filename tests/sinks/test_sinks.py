@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from edge_agent.config import parse_config
+from edge_agent.core.record import timestamp
 from edge_agent.errors import Failure, InputError
 from edge_agent.journal import Entry, JournalReader
 from edge_agent.net import mqtt as broker_module
@@ -64,6 +65,25 @@ def test_a_field_never_changes_type_and_a_conflict_blocks_nothing(influxdb):
         influx.send([changed(b, temperature_c=20.1), changed(c, cri=80.0), changed(d, co2_ppm=1e300)], False)
     assert (refusal.value.seqs, refusal.value.hopeless) == ([3], 0)
     assert [row["seq"] for row in influxdb.query("SELECT seq FROM comfort")] == [1, 2, 4]
+
+
+def test_points_past_the_retention_are_rejected_unless_their_time_is_in_doubt(influxdb):
+    influxdb.query("ALTER RETENTION POLICY autogen ON roomgrade DURATION 8d")
+    influx, record = (
+        influx_at(InfluxSettings(url=influxdb.url, database="roomgrade")),
+        json.loads(entries(1, 1)[0].body),
+    )
+    batch = [
+        Entry.of(
+            record
+            | {"seq": seq, "time": timestamp(time.time() - days * 86_400 + seq), "time_trusted": seq > 0}
+        )
+        for seq, days in enumerate([30] * 500 + [1] * 9)
+    ]
+    with pytest.raises(Refused, match="beyond retention") as refusal:
+        influx.send(batch, late=True)
+    assert (refusal.value.seqs, refusal.value.hopeless) == ([0], 499)
+    assert [row["seq"] for row in influxdb.query("SELECT seq FROM comfort")] == [*range(500, 509)]
 
 
 @pytest.mark.parametrize(
