@@ -50,7 +50,8 @@ class Agent:
             if config.votes and not config.replays:  # A log has its own.
                 from edge_agent.votes.voting import Voting
 
-                voting = Voting(config.votes, config.data_dir, self.live, config.mqtt)
+                stopped = int(self.node.outbox.state.get("latest", 0)) / 1000
+                voting = Voting(config.votes, config.data_dir, self.live, config.mqtt, stopped)
                 self.voting = self.node.pipeline.voting = stack.enter_context(voting)
             if config.replays:
                 from edge_agent.service.replay import Player

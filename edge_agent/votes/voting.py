@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from math import isnan
 
-from edge_agent.core.durations import DAY, HOUR
+from edge_agent.core.durations import DAY, HOUR, MINUTE
 from edge_agent.core.fault_log import FaultLog
 from edge_agent.core.record import Learning, Record
 from edge_agent.errors import Failure, InputError
@@ -17,12 +17,23 @@ from edge_agent.votes.settings import VoteSettings
 from edge_agent.votes.store import VoteStore
 from edge_agent.votes.vote import COMPLAINTS, Ballot, Moment, Vote, ballot
 
+_BRIEF = 30 * MINUTE
+"""After an absence of this length, the room is still as it was when a vote was sent."""
+
 
 class Voting:
-    """Trouble with the votes file refuses votes, and never stops the node."""
+    """Trouble with the votes file refuses votes, and never stops the node.
+
+    `stopped` is when the last run ended, if there was one.
+    """
 
     def __init__(
-        self, settings: VoteSettings, folder: str, live: Live, mqtt: BrokerSettings | None = None
+        self,
+        settings: VoteSettings,
+        folder: str,
+        live: Live,
+        mqtt: BrokerSettings | None = None,
+        stopped: float = 0,
     ) -> None:
         self.settings, self.store, self._live = settings, VoteStore(folder), live
         self._lessons, self._limits = Lessons(self.store, settings.people), Limits()
@@ -30,6 +41,8 @@ class Voting:
         self._fault, self._refusals = FaultLog("Votes"), FaultLog("Votes by MQTT")
         self._saving = FaultLog("Saving votes")
         self._mqtt, self._caught_up = mqtt, threading.Event()
+        self._listened = stopped
+        """When it last had every vote."""
         self.broker: Broker | None = None
 
     def __enter__(self) -> "Voting":
@@ -44,7 +57,10 @@ class Voting:
     def follow(self) -> None:
         """Learn what is new. Call it before each batch is graded, once `Live` has the batch's rooms."""
         self._learn()
-        if self._mqtt and not self.broker:  # Not sooner, or the votes kept for a found room would be lost.
+        if self._caught_up.is_set():
+            self._listened = time.time()
+        # Not sooner, or the votes kept since the last run would find no readings, or no room.
+        elif self._mqtt and not self.broker and (self._live.records() or not self._listened):
             with suppress(Failure):  # `_learn` has logged it.
                 self._listen(self._mqtt)
 
@@ -86,10 +102,11 @@ class Voting:
         """The vote is on the disk when this returns. Raises `TooMany` or `Failure`.
 
         `address` is a phone's, "" if that is not known, and None for a vote by MQTT. A `late` vote has
-        waited for an unknown time, so the present readings are not those of its moment.
+        waited at the broker, so the present readings are those of its moment only after a brief absence.
         """
         now, record, name = time.time(), self.present(room), str(sent.voter)
-        moment = Moment.of(record) if record and not late else Moment()
+        current = record and (not late or (record["time_trusted"] and 0 <= now - self._listened <= _BRIEF))
+        moment = Moment.of(record) if record and current else Moment()
         complaints = sent.complaints and tuple(each for each in COMPLAINTS if each in sent.complaints)
         with self._casting:
             try:

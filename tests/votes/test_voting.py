@@ -18,7 +18,7 @@ from edge_agent.votes.limits import TooMany
 from edge_agent.votes.logs import lesson_columns
 from edge_agent.votes.store import FILE, VoteStore, read_votes
 from edge_agent.votes.vote import Ballot, Moment, Vote, ballot
-from tests.support.nodes import running
+from tests.support.nodes import made, running
 from tests.support.scene import STUFFY, grader
 from tests.support.servers import wait_for
 from tests.support.voters import crowd, vote, voting_in
@@ -250,12 +250,17 @@ def test_votes_come_by_mqtt(tmp_path, mosquitto, caplog):
     assert "lab: The vote cannot be read" in caplog.text
 
 
-def test_a_vote_that_is_sent_while_the_node_is_down_is_kept_without_later_readings(tmp_path, mosquitto):
-    with listening(tmp_path, mosquitto):
-        pass
+@pytest.mark.parametrize(("away", "teaches"), [(60, True), (3600, False)])
+def test_a_vote_that_is_sent_while_the_node_is_down_has_readings_unless_that_was_long(
+    tmp_path, mosquitto, monkeypatch, away, teaches
+):
+    with running(tmp_path, mosquitto, votes={}) as agent:
+        wait_for(lambda: agent.voting._caught_up.is_set() and made(agent))
     single("roomgrade/lab/vote", "2", qos=1, hostname="127.0.0.1", port=mosquitto.port)
-    with listening(tmp_path, mosquitto):
-        assert [(each.thermal, each.moment) for each in read_votes(tmp_path)] == [(2, Moment())]
+    monkeypatch.setattr(time, "time", lambda clock=time.time: clock() + away)
+    with running(tmp_path, mosquitto, votes={}):
+        (kept,) = wait_for(lambda: read_votes(tmp_path / "data"))
+    assert (kept.thermal, "temperature_c" in kept.moment.readings) == (2, teaches)
 
 
 @pytest.mark.parametrize(("people", "basis"), [(2, 0), (25, 1)])
