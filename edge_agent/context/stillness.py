@@ -16,8 +16,8 @@ from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import QUANTITIES
 
 _RESTS = {name: each.rests for name, each in QUANTITIES.items() if each.rests}
-_ALWAYS_SENSED = ("temperature_c", "humidity_pct", "co2_ppm", "pm25_ugm3", "pm10_ugm3")
-"""Any other that has never changed may be a spot reading, or a passive sampler's result, in every row."""
+_ALWAYS_SENSED = ("temperature_c", "humidity_pct", "co2_ppm", "pm25_ugm3", "pm10_ugm3", "voc_index")
+"""Any other that has never changed may be a spot reading or a passive sampler's result, unless it is 0."""
 _MADE_BY_PEOPLE = ("co2_ppm", "sound_dba")
 _PEOPLED = 12 * HOUR
 """These may stand for only a day if people were due for this long: more than one day off in a timetable."""
@@ -33,7 +33,7 @@ def unchanged(past: Past, columns: Mapping[str, Array], due: Array, profile: Pro
         values = columns[name]
         moved = values != (before := past.before(f"{name} was", values))
         if name not in _ALWAYS_SENSED:
-            moved &= before == before
+            moved &= (before == before) | (values == 0)
         stood = watched - past.last(f"{name} moved", watched, moved)
         still = stood >= _RESTS[name]
         if name in _MADE_BY_PEOPLE:

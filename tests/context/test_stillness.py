@@ -32,6 +32,8 @@ def hours(lab, count, **sample):
         ("co2_ppm", 400, "utility", 14 * 24),
         ("pm25_ugm3", 0, "office", 72),
         ("pm25_ugm3", 6.5, "office", 72),
+        ("tvoc_ugm3", 0, "office", 72),
+        ("voc_index", 100, "office", 72),
         ("temperature_c", 23, "office", 14 * 24),
     ],
 )
@@ -43,7 +45,7 @@ def test_a_log_of_one_clean_value_is_soon_no_all_clear(name, value, profile, not
 
 @pytest.mark.parametrize(
     ("name", "value", "noticed"),
-    [("sound_dba", 35, 34), ("tvoc_ugm3", 0, 73), ("voc_index", 100, 73), ("hcho_ugm3", 12, 73)],
+    [("sound_dba", 35, 34), ("tvoc_ugm3", 120, 73), ("hcho_ugm3", 12, 73)],
 )
 def test_other_quantities_must_first_have_moved_since_a_log_may_repeat_a_spot_reading(name, value, noticed):
     for start, expected in ((value + 1, pytest.approx(noticed, abs=0.5)), (value, None)):
