@@ -13,8 +13,8 @@ class Accumulator:
     """The samples of one quantity since the last reading."""
 
     __slots__ = (
-        "changed", "count", "day", "fix", "heard", "last", "lifetime", "mean", "measure", "measured", "name",
-        "order", "quantity", "reason", "rhythm", "usual", "value", "warming_since",
+        "alone", "changed", "count", "day", "fix", "heard", "last", "lifetime", "mean", "measure", "measured",
+        "name", "order", "quantity", "reason", "rhythm", "usual", "value", "warming_since",
     )  # fmt: skip
 
     def __init__(
@@ -30,6 +30,8 @@ class Accumulator:
         """What to do, if it cannot be read."""
         self.value: float | None = None
         self.last: float | None = None
+        self.alone: tuple[float, float] | None = None
+        """Its value and the time, when it last read far worse than the room's other sensors."""
         self.heard = self.measured = self.changed = -inf
         """A value can be `heard` of again, without being `measured` again."""
         self.warming_since = now

@@ -45,6 +45,8 @@ class _Quantity(msgspec.Struct, array_like=True, gc=False):
     """Seconds for which `last` has stood."""
     value: float | None = None
     measured: float = -inf
+    alone: tuple[float, float] | None = None
+    """With 0 as the time of saving."""
 
 
 class _Sensor(msgspec.Struct, array_like=True):
@@ -115,6 +117,7 @@ class Memory:
                 if each.last is not None:
                     buffer.screen.resume(name, each.last)
                 accumulator.changed = self._clock() - each.unchanged
+                accumulator.alone = each.alone and (each.alone[0], each.alone[1] + self._clock())
                 if accumulator.rhythm and each.rhythm:
                     accumulator.rhythm, accumulator.lifetime = (
                         each.rhythm,
@@ -154,6 +157,7 @@ def _saved(buffer: SampleBuffer, found: Found | None, now: float, last: bool) ->
             each.rhythm,
             each.last,
             now - each.changed,
+            alone=each.alone and (each.alone[0], each.alone[1] - now),
         )
         if last and not buffer.offline:
             quantities[name].value, quantities[name].measured = each.value, each.measured

@@ -13,8 +13,7 @@ from edge_agent.sensors.driver import Measure, SensorSettings
 from edge_agent.sensors.found import NAMED, Found
 from edge_agent.sensors.link import Link
 from edge_agent.sensors.memory import Memory
-
-_IDEAL = {"temperature_c": 22, "humidity_pct": 45}
+from edge_agent.sensors.rivals import irreplaceable, outbids
 
 
 def reduce(
@@ -32,7 +31,7 @@ def reduce(
     ages: dict[str, float] = {}
     fixes: dict[str, str] = {}
     causes: dict[str, str] = {}
-    chosen: dict[str, object] = {}
+    chosen: dict[str, Accumulator] = {}
     estimated: list[str] = []
     motion = False
     lost_measurements: set[str] = set()
@@ -46,8 +45,8 @@ def reduce(
                     fixes[name] = accumulator.fix
             if not accumulator.measure.estimate:
                 lost_measurements.add(name)
-        elif name not in values or _outbids(accumulator, value, values[name], buffer, chosen[name]):
-            values[name], chosen[name] = value, (accumulator.order, id(buffer.table))
+        elif name not in values or outbids(accumulator, value, chosen[name], values[name], buffer.room):
+            values[name], chosen[name] = value, accumulator
             ages.pop(name, None)
             if name == "occupied":
                 motion = accumulator.measure.motion
@@ -61,6 +60,8 @@ def reduce(
                 estimated.append(name)
             if accumulator.measure.floor is not None:
                 values["sound_floor_dba"] = correct(buffer.sensor, name, accumulator.measure.floor)
+    if len(buffers) > 1 and len({offer[0].name for offer in offers}) < len(offers):
+        missing |= irreplaceable(offers, values, now)
     unheard = {
         buffer.label: buffer.alarm(buffer.state(now), now) for buffer in buffers if not buffer.accumulators
     }
@@ -68,16 +69,6 @@ def reduce(
         causes = {buffer.label: link.name for buffer in buffers if (link := buffer.cut(now))}
     partial = bool(missing or unheard)
     return Reading(values, estimated, missing, faults, partial, *found, ages, fixes, causes, motion)
-
-
-def _outbids(
-    accumulator: Accumulator, value: float, best: float, buffer: SampleBuffer, chosen: object
-) -> bool:
-    """Whichever sensor sees people is right. Among one table's devices of one rank, none hides a fault."""
-    name, peer = accumulator.name, (accumulator.order, id(buffer.table)) == chosen
-    if name in _IDEAL:
-        return peer and abs(value - _IDEAL[name]) > abs(best - _IDEAL[name])
-    return value > best and (name == "occupied" or (peer and accumulator.quantity.domain in ("air", "sound")))
 
 
 class RoomBuffers:

@@ -64,3 +64,23 @@ def test_a_sensor_that_is_taken_away_is_not_missed_and_its_alert_closes(mosquitt
             node.end()
     assert (record["grade"], record["partial"]) == ("excellent", False)
     assert "CO2 is no longer measured" in alert["text"]
+
+
+def test_a_second_sensor_hides_no_fault_while_the_first_lives_or_once_it_fails(mosquitto, tmp_path):
+    sensors = [{"driver": "mqtt", "topic": topic, "quantity": "co2_ppm"} for topic in ("door", "desk")]
+    client = mosquitto.subscribe("roomgrade/#")
+
+    def alerted():
+        client.publish("door", "500")
+        client.publish("desk", "2500")
+        return [each for each in client.records("roomgrade/lab/alert") if each["kind"] == "poor"]
+
+    def failed(record):
+        return any(each.startswith("sensor/") for each in record["alerts"])
+
+    with Command(tmp_path, settings(tmp_path, sensors, mosquitto, alerts={"after_minutes": 0.01})):
+        wait_for(alerted)
+        client.publish("desk", "nan")
+        record = newest(client, "lab", failed)
+    assert (record["grade"], record["partial"], record["held"]) == ("poor", True, {"co2_ppm": 2500})
+    assert "poor/co2_ppm" in record["alerts"]
