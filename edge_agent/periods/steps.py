@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, groupby, pairwise
-from statistics import median_high
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,7 +19,6 @@ _MEASURED = [name for name in QUANTITIES if name != "sound_floor_dba"]
 FIELDS = ("score", "pmv", *_MEASURED)
 _BY_ENERGY = [FIELDS.index(name) for name in _MEASURED if QUANTITIES[name].average == "energy"]
 _LEVELS = 1 + len(GRADES)
-_LONGEST_EARLIER_INTERVAL = 300
 
 
 class Step(NamedTuple):
@@ -129,4 +128,5 @@ def of_hour(hour: Hour) -> Step:
 def spacing_of(found: Sequence[Step], interval: float) -> float:
     """The seconds between records, which may have been more before a change of the interval."""
     spacings = [(after.start - step.start) / max(step.records, 1) for step, after in pairwise(found)]
-    return max(interval, min(median_high(spacings or [0]), _LONGEST_EARLIER_INTERVAL))
+    # One pause may be a gap. It takes several to make a habit.
+    return max(interval, min(median_low(spacings), HOUR)) if len(spacings) > 2 else interval
