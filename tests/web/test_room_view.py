@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, PHONE, button
-from tests.support.gallery import FINE, ROOMS, SINK, WEATHER, furnish, sensor, without
+from tests.support.gallery import FINE, ROOMS, SINK, VENTILATION, WEATHER, furnish, sensor, without
 from tests.support.nodes import running
 from tests.support.scene import NOW, Scene, record, records
 
@@ -71,17 +71,23 @@ def test_hazards_ages_the_outdoors_ventilation_and_health(scene, visit):
     expect(page.locator(".outdoors")).to_contain_text("Temperature12.5 °C")
     expect(page.locator(".ventilation")).to_contain_text("2.1 an hourlikely 1.8 to 2.4For each person4.6 L/s")
     expect(page.locator(".heading")).to_contain_text("Battery low")
-    expect(page.locator(".parts li")).to_contain_text(
-        [
-            "battery 9% · heard 25 minutes agoBattery low",
-            "open_meteoOutdoorsWorking",
-            "Open-MeteosourceConnected",
-            "MQTT alertsNothing sent yet",
-            "InfluxDB cloud9 sent",
-            "Notifications night9 sent",
-            "outlasts an outage of 17 days",
-        ]
+    parts = page.locator(".parts li")
+    expect(parts).to_contain_text(
+        ["battery 9% · heard 25 minutes agoBattery low", "open_meteoOutdoorsWorking"]
     )
+    expect(parts).to_contain_text(["Open-MeteosourceConnected", "outlasts an outage of 17 days"])
+    expect(parts).to_contain_text(
+        ["MQTT alertsNothing sent yet", "InfluxDB cloud9 sent", "Notifications night9 sent"]
+    )
+
+
+def test_a_fan_that_is_off_for_part_of_the_day_is_named(scene, visit):
+    scene.add(ventilation=VENTILATION)
+    card = visit().locator(".ventilation")
+    expect(card).to_contain_text("likely 1.8 to 2.4")
+    expect(card).not_to_contain_text("timer")
+    scene.add(ventilation=VENTILATION | {"interval": [0.3, 2.4]})
+    expect(card).to_contain_text("check its timer")
 
 
 def test_what_is_not_known_of_the_surroundings_is_said(scene, visit):

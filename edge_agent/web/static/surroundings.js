@@ -22,6 +22,10 @@ addWords({
     "Cannot tell yet. It takes a few days on which people raise the CO2.",
     "暂时无法判断。需要几天有人使用、二氧化碳有升降的数据。",
   ],
+  "fan timer": [
+    "These hold while the fan runs. It seems to be off for part of the time in use: check its timer.",
+    "以上为风机运行时的数值。使用期间风机似有一段时间未运行：请检查定时器。",
+  ],
   air_changes_h: ["Air changes in use", "有人时换气次数"],
   litres_s_person: ["For each person", "人均新风量"],
   empty_air_changes_h: ["When empty", "无人时换气次数"],
@@ -40,11 +44,12 @@ const figure = (label, text, unit, note) =>
     note && h("dd.note", note),
   );
 
-function card(name, aside, figures, otherwise) {
+function card(name, aside, figures, otherwise, remark) {
   return h(
     `section.card.${name}${figures.length ? "" : ".unmeasured"}`,
     h("header", h("h2", icon(name), t(name)), figures.length > 0 && aside && h("span.note", aside)),
     figures.length ? h("dl.figures", figures) : h("p.note", otherwise),
+    remark && h("p.note", remark),
   );
 }
 
@@ -76,5 +81,7 @@ export function ventilationCard({ record, health }) {
   ]
     .filter(([name]) => found[name] != null)
     .map(([name, places, unit, note]) => figure(t(name), number(found[name], places), unit, note));
-  return card("ventilation", t("from CO2"), figures, t("cannot tell"));
+  // Only a badly set timer gives an interval that reaches so low.
+  const timed = found.interval?.[0] < found.air_changes_h / 2;
+  return card("ventilation", t("from CO2"), figures, t("cannot tell"), timed && t("fan timer"));
 }
