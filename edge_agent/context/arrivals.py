@@ -19,25 +19,31 @@ _HOURS = np.arange(-1.5, 3, 1 / 12)
 """From when half the people have come."""
 _MIDDLES, _SPREADS = np.linspace(-0.5, 0.5, 21), np.geomspace(0.08, 0.8, 10)
 """Hours: the mean and the standard deviation of the times at which people come."""
-_SUDDEN = 0.15
-"""A class that files in seems to have up to this spread."""
+_SUDDEN = 0.22
+"""Hours. The middle half of a class that files in can seem to take up to this long."""
 
 
 def allow_for_arrivals(rate: Rate, excess: Array, stretches: Sequence[slice], step: float) -> Rate:
     """`rate` is that of steady pieces. It stands where people come together, or do not stay."""
     hours = step / HOUR
-    rises = np.array([_rise(excess[each], hours, rate.value) for each in stretches])
+    low = max(rate.value, _fastest_fall(excess, stretches, hours))
+    parts = [excess[each] for each in stretches]
+    first, half, last = np.transpose([_quartiles(each, hours, low) for each in parts])
+    rises = np.array(
+        [
+            np.interp(middle + _HOURS, np.arange(len(each)) * hours, each, right=np.nan)
+            for middle, each in zip(half, parts, strict=True)
+        ]
+    )
     rises = rises[np.ptp(rises, axis=1) > 0]
-    if len(rises) <= len(stretches) / 2:
+    if np.median(last - first) < _SUDDEN or len(rises) <= len(stretches) / 2:
         return rate
     likeness = _shapes() @ _scaled(rises.mean(0))
     best = np.unravel_index(likeness.argmax(), likeness.shape)
     # Lessons and meetings break the rise: of the usual day, or of each day at another time.
-    unbroken = likeness[best] > 0.9975 and np.median(_scaled(rises) @ _shapes()[best]) > 0.97
-    if not unbroken or _SPREADS[best[2]] < _SUDDEN:
+    if likeness[best] < 0.9975 or np.median(_scaled(rises) @ _shapes()[best]) < 0.97:
         return rate
-    low = max(rate.value, _fastest_fall(excess, stretches, hours))
-    # With each day left out in turn, so that one odd morning cannot raise it.
+    # With each day left out in turn, and a low one taken, so that one odd morning cannot raise it.
     others = _shapes().reshape(len(RATES), -1, len(_HOURS)) @ (rises.sum(0) - rises).T
     high = max(low, math.exp(np.quantile(least(-others.max(1).T), 0.4, method="lower")))
     value = math.sqrt(low * high)
@@ -45,13 +51,13 @@ def allow_for_arrivals(rate: Rate, excess: Array, stretches: Sequence[slice], st
     return Rate(value, rate.chance, 1.5 * rate.bias, math.log(value / rate.value))
 
 
-def _rise(excess: Array, hours: float, rate: float) -> Array:
-    """CO2 at `_HOURS`, or NaN if the stretch is too short."""
-    ahead, times = max(1, round(0.25 / hours)), np.arange(len(excess)) * hours
+def _quartiles(excess: Array, hours: float, rate: float) -> Array:
+    """The hours by which a quarter, half and three quarters of the people had come."""
+    ahead = max(1, round(0.25 / hours))
     source = excess[ahead:] - math.exp(-rate * ahead * hours) * excess[:-ahead]
-    half = np.interp(np.quantile(source, 0.85) / 2, np.maximum.accumulate(source), times[:-ahead])
-    found: Array = np.interp(half + ahead * hours / 2 + _HOURS, times, excess, right=np.nan)
-    return found
+    marks = np.quantile(source, 0.85) * np.array([0.25, 0.5, 0.75])
+    found: Array = np.interp(marks, np.maximum.accumulate(source), np.arange(len(source)) + ahead / 2)
+    return found * hours
 
 
 def _fastest_fall(excess: Array, stretches: Sequence[slice], hours: float) -> float:

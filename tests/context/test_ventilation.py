@@ -14,6 +14,7 @@ from edge_agent.context.live_ventilation import FILE, LiveVentilation
 from edge_agent.context.ventilation import Space, Trace, estimate
 from tests.support.air import BREATH, Room, simulate
 from tests.support.floor import floor
+from tests.support.school import classroom
 
 LOGS = Path(__file__).parents[3] / "shared" / "data" / "logs"
 CLASSROOM = Grader("classroom").profile
@@ -86,6 +87,14 @@ def test_a_room_that_is_aired_after_its_morning_has_no_timer():
     hours = (times - times[0]) / 3600 % 24
     aired = 420 + (co2 - 420) * np.exp(-6 * (hours - 12).clip(0))
     assert found(times, aired + np.random.default_rng(0).normal(0, 8, len(co2)), in_use)[0] < 1.3
+
+
+def test_a_stuffy_classroom_is_not_taken_for_one_that_fills_slowly():
+    """Its breaks hardly show in the usual day."""
+    random = np.random.default_rng(0)
+    for rate in random.uniform(0.5, 2, 20):
+        result = found(*simulate(classroom(random, air_changes=rate), 42, random))
+        assert result.air_changes_h == pytest.approx(rate, rel=0.18)
 
 
 def test_the_leakage_after_hours_is_not_what_people_got():
