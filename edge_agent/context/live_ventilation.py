@@ -93,7 +93,7 @@ class LiveVentilation:
         slots = np.arange(week.slot - _SLOTS + 2, week.slot + 1)
         readings = np.frombuffer(week.readings, np.int16)[slots % _SLOTS]
         co2 = np.where(readings, np.abs(readings), np.nan)
-        found = estimate(Trace.of(slots * float(STEP), co2, readings > 0), space)
+        found = estimate(Trace.of(slots * float(STEP), co2, readings > 0, space.lived_in), space)
         week.found = found.as_record() if found else None
         if time.monotonic() - self._saved > _RENEWED * STEP:
             self._save()

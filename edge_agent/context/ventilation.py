@@ -35,6 +35,8 @@ class Space(NamedTuple):
     limit: float = 1000
     """The CO2 that the room should stay under."""
     volume_m3: float | None = None
+    lived_in: bool = False
+    """Someone may be in at any hour, here or next door."""
 
     @property
     def litres_needed(self) -> float:
@@ -47,7 +49,8 @@ class Space(NamedTuple):
         met = min(period.met for period in profile.periods)
         edges = profile.bands["co2_ppm"].high
         breath = 0.005 * met / 1.2 * (0.8 if profile.zone == "school" else 1)
-        return cls(breath, max(edges[1], OUTDOOR_CO2 + 100) if edges else 1000, volume_m3)
+        limit = max(edges[1], OUTDOOR_CO2 + 100) if edges else 1000
+        return cls(breath, limit, volume_m3, profile.zone in ("residential", "hospital"))
 
 
 class Ventilation(NamedTuple):
@@ -84,9 +87,10 @@ class Trace:
     step: float
     clocks: Array
     """Seconds, in a time that fans keep."""
+    lived_in: bool
 
     @classmethod
-    def of(cls, times: Array, co2: Array, in_use: Array) -> "Trace | None":
+    def of(cls, times: Array, co2: Array, in_use: Array, lived_in: bool = False) -> "Trace | None":
         """From readings in order of time, in seconds. None if they are few, or over half an hour apart."""
         known = np.isfinite(co2)
         times, co2, in_use = times[known], co2[known].astype(float), in_use[known]
@@ -107,7 +111,9 @@ class Trace:
         grid = kept * step + np.median(when - slots * step)
         values = np.interp(grid, when, mean)
         values[np.isin(kept, slots[:-1][np.diff(slots) > (3 if step == STEP else 2)] + 1)] = np.nan
-        return cls(grid + times[0], values, np.interp(grid, when, used) >= 0.5, step, grid + times[0])
+        return cls(
+            grid + times[0], values, np.interp(grid, when, used) >= 0.5, step, grid + times[0], lived_in
+        )
 
     def steps(self, seconds: float) -> int:
         return max(1, round(seconds / self.step))
@@ -123,13 +129,19 @@ class Trace:
         return np.convolve(np.pad(self.co2, width // 2, "edge"), np.full(width, 1 / width), "valid")
 
     @cached_property
+    def empty(self) -> Array:
+        """Where a steady level is the sensor's own. People who stay in hold it steady too."""
+        found: Array = (self.smooth < OUTDOOR_CO2 + 80) | ~(self.in_use | self.lived_in)
+        return found
+
+    @cached_property
     def excess(self) -> Array:
         """Above what this sensor reads in outdoor air: the level at which it rested within some days."""
         _, firsts, day = np.unique(self.times // DAY, True, True)
         lows = np.sort(_around(np.fmin.reduceat(self.smooth, firsts), np.nan))
         # Outdoor air itself varies, so it is the middle one of the days that came near the lowest.
         low = np.take_along_axis(lows, (lows < lows[:, :1] + 50).sum(1, keepdims=True) // 2, 1)[:, 0]
-        resting = self.smooth < low[day] + 15 + 1.5 * self.noise
+        resting = self.empty & (self.smooth < low[day] + 15 + 1.5 * self.noise)
         rested = _around(np.bincount(day, resting), 0).sum(1) * self.step >= 8 * HOUR
         found: Array = self.co2 - np.where(rested, low + self.noise / 2, np.fmin(low, OUTDOOR_CO2))[day]
         return found

@@ -73,8 +73,11 @@ def _effect(timeline: Timeline, name: str, values: Array, before: Array, after: 
     """A least-squares step in the daily means, with a level for each weekday."""
     seconds = (before + after) * ~np.isnan(values)
     known, total = (np.bincount(timeline.day, each) for each in (seconds, seconds * np.nan_to_num(values)))
-    days = np.flatnonzero(known >= max(HOUR, np.median(known[known > 0]) / 2 if known.any() else 0))
-    later = np.bincount(timeline.day, after)[days] > 0
+    later = np.bincount(timeline.day, after) > 0
+    # By each side's own usual day, since a stuffy room seems to be in use for longer.
+    usual = [np.median(each[each > 0]) if each.any() else 0 for each in (known[~later], known[later])]
+    days = np.flatnonzero(known >= np.maximum(HOUR, np.take(usual, later) / 2))
+    later = later[days]
     alike = np.isin(days % 7, np.intersect1d(days[later] % 7, days[~later] % 7))
     days, later = days[alike], later[alike]
     counts = int((~later).sum()), int(later.sum())

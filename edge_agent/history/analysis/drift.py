@@ -39,9 +39,7 @@ def rest(timeline: Timeline) -> Rest:
     level, days = trace.smooth[width:], (timeline.clocks_of(trace.times[width:]) // DAY).astype(int)
     still = (used[width:] == used[:-width]) & (np.abs(level - trace.smooth[:-width]) < 12)
     still &= trace.times[width:] - trace.times[:-width] < 5 * HOUR
-    if timeline.profile.zone in ("residential", "hospital"):
-        # Someone may be in at any hour, here or next door. Only outdoor air proves the room empty.
-        still &= level < OUTDOOR_CO2 + _LEAST / 2
+    still &= trace.empty[width:]
     counts, sums = (np.bincount(days[still] - days.min(), each) for each in (None, level[still]))
     rested = np.flatnonzero(counts >= trace.steps(HOUR))
     over = (trace.excess > timeline.space.limit - OUTDOOR_CO2)[latest(trace.times, timeline.instants)]

@@ -193,6 +193,12 @@ class Room(Struct, kw_only=True):
     def exceeded(self) -> list[LimitResult]:
         return [each for each in self.limits if each.health and each.met is False]
 
+    @property
+    def surely_exceeded(self) -> bool:
+        """But for a CO2 limit that a drifted sensor may have passed by itself."""
+        causes = {(each.cause, each.side) for each in self.findings if each.factor == "co2_ppm"}
+        return any(each.quantity != "co2_ppm" or causes != {("drift", "high")} for each in self.exceeded)
+
 
 class Priority(Struct):
     """A finding that matters to the building, and the place of its room in `rooms`."""

@@ -119,7 +119,8 @@ class Timeline(Period):
     def trace(self) -> Trace | None:
         """A row a minute is plenty."""
         rows = slice(None, None, max(1, int(MINUTE / self.seconds.mean(dtype=float))))
-        trace = Trace.of(self.instants[rows], self.values("co2_ppm")[rows], self.flags("in_use")[rows])
+        co2, in_use = self.values("co2_ppm")[rows], self.flags("in_use")[rows]
+        trace = Trace.of(self.instants[rows], co2, in_use, self.space.lived_in)
         return trace and replace(trace, clocks=self.clocks_of(trace.times))
 
     def ahead(self) -> Array:

@@ -108,6 +108,31 @@ def test_someone_who_is_always_at_home_is_no_drift_in_their_bedroom_or_another(f
     assert "drift" not in dict(named(figures(*classes(**logs), "--profile", "bedroom"))).values()
 
 
+def test_a_limit_that_only_a_drifted_sensor_passed_is_not_counted_on_the_first_screen(report, classes):
+    random = np.random.default_rng(4)
+    logs = {
+        f"r{number}": table(classroom(random, air_changes=1 + 6 * number), 14, random) for number in range(3)
+    }
+    words = report(*classes(high=table(classroom(random, offset=400), 14, random), **logs), *CLASSROOM)
+    assert "CO2 sensor has drifted high" in words and "1 room exceeded a health limit" in words
+
+
+@pytest.mark.parametrize(("profile", "least"), [("home", 460), ("bedroom", 250)])
+def test_a_home_that_is_never_empty_is_not_measured_from_its_own_level(figures, classes, profile, least):
+    """Before the change, CO2 keeps the bedroom in use by day too, which lowers its mean."""
+    rows = table(Room("bedroom", 1, 1, people=1, volume=30, offset=0), 28, np.random.default_rng(0))
+    lodger = pl.when(pl.row_index() < len(rows) / 2).then(700).otherwise(200)
+    flags = (
+        *classes(flat=rows.with_columns(pl.col("co2_ppm") + lodger)),
+        "--profile",
+        profile,
+        "--change",
+        day(14),
+    )
+    (effect,) = figures(*flags)["rooms"][0]["change"]["effects"]
+    assert least < effect["before"] - effect["after"] < 540
+
+
 def test_a_volume_tells_the_missing_air_and_ranks_rooms_by_their_people(figures, report, classes):
     random = np.random.default_rng(5)
     few, many = (classroom(random, people=n, volume=180, air_changes=n / 18) for n in (12, 30))
