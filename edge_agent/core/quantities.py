@@ -133,7 +133,7 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Draught", "吹风感",
             "turn the vent or fan away from people, or find the gap that blows on them",
             "请将风口或风扇转离人员，或查找漏风处"),
-    }, must_move=(0.2, 1), proportional=True, noise=0.05),
+    }, must_move=(0.2, 1), rests=LONGEST_REST, idles=True, proportional=True, noise=0.05),
     Quantity("radiant_c", "thermal", "°C", -100, 500, 2, "Radiant temperature", "辐射温度",
              "temperature", _DEGREES, must_move=_ANY, rests=LONGEST_REST),
     Quantity("globe_c", "thermal", "°C", -100, 500, 2, "Globe temperature", "黑球温度",
@@ -216,7 +216,7 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "Carbon monoxide", "一氧化碳",
             "turn off whatever burns fuel, let in fresh air, and have the appliances checked",
             "请关闭燃烧设备、开窗换气，并请人检修"),
-    }, proportional=True, noise=0.9),
+    }, must_move=(5, 25), rests=_WEEKEND, idles=True, proportional=True, noise=0.9),
     Quantity("o3_ugm3", "air", "µg/m³", 0, _UNBOUNDED, 1, "Ozone", "臭氧", "ozone", _gas(1.963), {
         "high": Problem(
             "Ozone", "臭氧",

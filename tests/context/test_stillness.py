@@ -18,9 +18,13 @@ def first_missed(graded, name):
     return (missed["time"][0] - graded["time"][0]).total_seconds() / 3600 if len(missed) else None
 
 
+def warmth(hour):
+    return 23 + hour % 2 / 10
+
+
 def hours(lab, count, **sample):
     """Beside a thermometer that works."""
-    return [lab.stay(60, **{"temperature_c": 23 + hour % 2 / 10} | sample)[-1] for hour in range(count)]
+    return [lab.stay(60, **{"temperature_c": warmth(hour)} | sample)[-1] for hour in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -45,21 +49,40 @@ def test_a_log_of_one_clean_value_is_soon_no_all_clear(name, value, profile, not
 
 @pytest.mark.parametrize(
     ("name", "value", "noticed"),
-    [("sound_dba", 35, 34), ("tvoc_ugm3", 120, 73), ("hcho_ugm3", 12, 73)],
+    [
+        ("sound_dba", 35, 34),
+        ("tvoc_ugm3", 120, 73),
+        ("hcho_ugm3", 12, 73),
+        ("co_ppm", 2, 73),
+        ("air_speed_ms", 0.08, 14 * 24 + 1),
+    ],
 )
 def test_other_quantities_must_first_have_moved_since_a_log_may_repeat_a_spot_reading(name, value, noticed):
     for start, expected in ((value + 1, pytest.approx(noticed, abs=0.5)), (value, None)):
-        log = frame(100, 30, **{name: lambda hour, start=start: start if hour < 1 else value})
+        log = frame(
+            15 * 24,
+            30,
+            temperature_c=warmth,
+            **{name: lambda hour, start=start: start if hour < 1 else value},
+        )
         assert first_missed(grade_log(log, timezone="UTC"), name) == expected
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("o3_ugm3", 0), ("co_ppm", 0), ("illuminance_lx", 0), ("co2_ppm", 5000), ("radon_bqm3", 900)],
+    [
+        *((name, 0) for name in ("o3_ugm3", "co_ppm", "illuminance_lx", "air_speed_ms")),
+        *{"co2_ppm": 5000, "radon_bqm3": 900, "co_ppm": 200}.items(),
+    ],
 )
 def test_a_hazard_and_what_rooms_mostly_lack_may_stand_for_any_time(name, value):
-    log = frame(20 * 24, 60, **{name: lambda hour: value + 2 * (hour < 1)})
+    log = frame(20 * 24, 60, temperature_c=warmth, **{name: lambda hour: value + 2 * (hour < 1)})
     assert first_missed(grade_log(log), name) is None
+
+
+def test_carbon_monoxide_that_stays_high_is_never_taken_for_a_stuck_sensor(site):
+    last = hours(site(step=3600), 16 * 24, co_ppm=200)[-1]
+    assert (last["danger"], last["missing"]) == (["co_ppm"], {})
 
 
 def test_a_few_equal_samples_far_apart_prove_nothing():
