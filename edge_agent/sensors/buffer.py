@@ -276,10 +276,13 @@ class SampleBuffer:
         patience = reason == WARMING_UP
         if reason == SILENT and not self.fault:
             patience = now - self._reachable() < (accumulator or self).lifetime
-            if accumulator and accumulator.rhythm:  # It came back by itself from a silence like this one.
-                patience |= now - accumulator.heard < min(2 * accumulator.rhythm.outage, self.lifetime)
+            if accumulator and (rhythm := accumulator.rhythm):
+                # It came back by itself from a silence like this one, or may not be on a timer at all.
+                pause = 2 * rhythm.outage if rhythm.steady else inf
+                patience |= now - accumulator.heard < min(pause, self.lifetime)
         elif reason == OFFLINE and self.naps > 0 and not self.cut(now):  # It may be its first sleep.
-            patience = self.silence(now) < (accumulator or self).lifetime
+            timed = accumulator and accumulator.rhythm and accumulator.rhythm.steady
+            patience = self.silence(now) < (accumulator if accumulator and timed else self).lifetime
         return None if patience else reason
 
     def state(self, now: float) -> str:

@@ -27,9 +27,14 @@ class Rhythm(msgspec.Struct, array_like=True, gc=False):
     since: float = 0.0
     """Seconds since there was a pause of about that length."""
 
+    @property
+    def steady(self) -> bool:
+        return self.regularity >= _STEADY
+
     def lifetime(self, otherwise: float) -> float:
-        """`otherwise` serves a device with no beat."""
-        seconds = BEATS_MISSED * self.beat if self.regularity >= _STEADY else otherwise
+        """`otherwise` serves a device with no beat. Three even reports are one, until it has paused."""
+        beats = self.steady or (self.regularity and not self.pause)
+        seconds = BEATS_MISSED * self.beat if beats else otherwise
         if seconds < 2 * self.pause:
             seconds = 2 * self.pause
         return SHORTEST if seconds < SHORTEST else DAY if seconds > DAY else seconds
@@ -41,13 +46,13 @@ class Rhythm(msgspec.Struct, array_like=True, gc=False):
         self.since += gap
         if self.since > _REMEMBERED:
             self.pause = self.outage = self.since = 0.0
-        steady = self.regularity >= _STEADY
+        steady = self.steady
         if abs(gap - self.beat) <= self.beat / 5 + BURST:
             self.beat += (gap - self.beat) / 4
             self.regularity += self.regularity < _SURE
         else:
             self._miss(gap, steady)
-        return steady != (self.regularity >= _STEADY)
+        return steady != self.steady
 
     def _miss(self, gap: float, steady: bool) -> None:
         if steady and gap > BEATS_MISSED * self.beat:

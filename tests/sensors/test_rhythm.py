@@ -218,3 +218,18 @@ def test_among_one_tables_devices_none_hides_a_fault_and_each_has_its_correction
     inlet.buffer("den", label="a").put({"co2_ppm": 600, "temperature_c": 16})
     inlet.buffer("den", label="b").put({"co2_ppm": 1900, "temperature_c": 23})
     assert rooms.take()["den"].values == {"co2_ppm": 1800, "temperature_c": 16}
+
+
+@pytest.mark.parametrize("reports", [3, 4])
+def test_a_new_device_that_stops_is_soon_missing_and_late_to_raise_an_alarm(reports):
+    room = Room()
+    room.report([5] * reports)
+    readings = [room.read(after) for after in (31, HOUR, HOUR)]
+    assert [each.missing for each in readings] == [{"co2_ppm": "silent"}] * 3
+    assert [any(each.faults.values()) for each in readings] == [False, False, True]
+
+
+def test_a_device_that_reports_in_even_bursts_is_missed_only_after_its_first():
+    room = Room()
+    room.report([5] * 3)
+    assert [room.report([1800, 5, 5, 5]) for _ in range(3)] == [1, 0, 0]

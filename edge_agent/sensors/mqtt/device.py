@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from math import inf
 
+from edge_agent.core.quantities import QUANTITIES
 from edge_agent.sensors.buffer import SampleBuffer
 from edge_agent.sensors.driver import Measure
-from edge_agent.sensors.faults import FAULTY, Reason
+from edge_agent.sensors.faults import FAULTY, WARMING_UP, Reason
+from edge_agent.sensors.mqtt.dialects import shows_a_room
 from edge_agent.sensors.mqtt.payload import Decoded
 from edge_agent.sensors.mqtt.troubles import FLOOD
 
@@ -49,19 +51,21 @@ class Device:
         buffer.news += (naps == _NAPS) != (buffer.naps == _NAPS)
         buffer.naps, buffer.offline = naps, not online and naps < _NAPS
 
-    def sample(self, decoded: Decoded, key: str | None) -> dict[str, float | Reason]:
-        """What counts of a message. A device does not measure what it has never had a value for."""
+    def sample(self, decoded: Decoded, key: str | None, padded: bool) -> dict[str, float | Reason]:
+        """What counts of a message. In a `padded` one, only a pollutant is missed before its first value."""
         buffer = self.buffer
         sample: dict[str, float | Reason] = {}
         waiting = self._waiting(decoded) if None in decoded.values.values() else ()
         for name, value in decoded.values.items():
             known, source = buffer.accumulators.get(name), decoded.fields[name]
-            if name not in buffer.measures or (value is None and (not known or name in waiting)):
+            if name not in buffer.measures or (value is None and name in waiting):
+                continue
+            if value is None and not (known or _is_awaited(name, source.measure, padded)):
                 continue
             if key is not None and not self._prefers(name, key):
                 continue
             if value is None:
-                sample[name] = FAULTY
+                sample[name] = WARMING_UP if not known or known.reason == WARMING_UP else FAULTY
             elif source.fix and value >= source.doubted_from and not self._trusted(name, source.doubted_from):
                 buffer.unread(name, source.fix)
             else:
@@ -90,3 +94,7 @@ class Device:
         if (len(key), key) < (len(best), best):
             best = self.keys[quantity] = key
         return best == key
+
+
+def _is_awaited(name: str, measure: Measure, padded: bool) -> bool:
+    return QUANTITIES[name].domain == "air" if padded else shows_a_room(name, measure)

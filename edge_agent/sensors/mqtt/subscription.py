@@ -132,7 +132,7 @@ class Subscription:
     def _put(
         self, route: Route, device: Device, heard: Heard, decoded: Decoded, key: str | None, age: float
     ) -> None:
-        buffer, sample = device.buffer, device.sample(decoded, key)
+        buffer, sample = device.buffer, device.sample(decoded, key, route.dialect.pads)
         for name in decoded.fields.keys() - sample.keys() if len(sample) < len(decoded.fields) else ():
             if (accumulator := buffer.accumulators.get(name)) and accumulator.fix:
                 self._tally.count("unread", heard.topic, accumulator.fix)

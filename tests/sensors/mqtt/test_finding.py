@@ -228,6 +228,38 @@ def test_a_null_ends_a_value_unless_the_device_gives_its_quantities_in_turn(site
         }
 
 
+@pytest.mark.parametrize(
+    ("preset", "messages", "missed"),
+    [
+        ("esphome", [("den/sensor/temperature/state", "22"), ("den/sensor/co2/state", "nan")], ["co2_ppm"]),
+        (
+            "esphome",
+            [("den/sensor/co2/state", "600"), ("den/sensor/humidity/state", "nan")],
+            ["humidity_pct"],
+        ),
+        (
+            "tasmota",
+            [
+                (
+                    "tele/den/SENSOR",
+                    {"S8": {"CarbonDioxide": 600}, "AM2301": dict.fromkeys(("Temperature", "Humidity"))},
+                )
+            ],
+            ["temperature_c", "humidity_pct"],
+        ),
+        ("zigbee2mqtt", [("zigbee2mqtt/den", {"temperature": 22, "co2": None})], ["co2_ppm"]),
+        ("zigbee2mqtt", [("zigbee2mqtt/den", {"temperature": 22, "humidity": None, "occupancy": None})], []),
+    ],
+)
+def test_a_sensor_that_never_had_a_value_is_warming_up_and_then_faulty(site, preset, messages, missed):
+    home = site({"*": [{"preset": preset}]})
+    for later, reason in ((0, "warming up"), (3600, "warming up"), (7300, "faulty")):
+        home.later = later
+        den = home.read(*messages)["den"]
+        assert den.missing == dict.fromkeys(missed, reason)
+    assert any(den.faults.values()) == bool(missed)
+
+
 def test_a_namesake_keeps_its_id_when_the_other_table_is_removed(site):
     before = site({"*0": ZIGBEE["*"], "*1": ESPHOME["*"]})
     found = before.values(("zigbee2mqtt/kitchen", {"co2": 500}), ("kitchen/sensor/co2/state", "900"))

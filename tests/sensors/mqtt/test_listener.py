@@ -35,7 +35,10 @@ def test_rooms_appear_as_their_topics_do_and_keep_their_names(site):
     names = ["lab", "Lab 2", "Lab/2", "Lab-2", "会议室", "休息室", "nodes", '<b>"x"</b>']
     home = site({"*": [{"preset": "zigbee2mqtt", "skip": ["fridge*"]}]})
     rooms = home.read(
-        *((f"zigbee2mqtt/{name}", {"co2": 500 + index, "pm25": None}) for index, name in enumerate(names)),
+        *(
+            (f"zigbee2mqtt/{name}", {"co2": 500 + index, "humidity": None})
+            for index, name in enumerate(names)
+        ),
         ("zigbee2mqtt/bulb", {"state": "ON", "temperature": None}),
         ("zigbee2mqtt/stairs", {"occupancy": True, "illuminance": 12}),
         ("zigbee2mqtt/Fridge 1", {"temperature": 4}),

@@ -108,6 +108,8 @@ class Dialect:
     """The quantities that it may read besides those of `fields`."""
     repeats: ClassVar[bool] = False
     """Whether old values are published again as if new."""
+    pads: ClassVar[bool] = False
+    """Whether a message has a null for all that a model may give, though this device may not."""
     sleeps: ClassVar[bool] = False
     """Whether a device that sleeps between reports calls itself offline."""
 

@@ -54,7 +54,7 @@ class Zigbee2Mqtt(Dialect):
     }
     """For a device that the bridge has not described."""
     gives = tuple(NAMES.values())
-    repeats = True
+    repeats = pads = True
 
     def __init__(self, news: News) -> None:
         super().__init__(news)
