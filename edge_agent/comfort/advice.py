@@ -95,7 +95,7 @@ class _Adviser(Situation):
             found.append(cause)
         if len(found) > 1:
             found.sort(key=self._urgency, reverse=True)
-        return [*dict.fromkeys([*self.dangers, *found])] if self.dangers else found
+        return [*dict.fromkeys([*["pmv"] * self._may_burn, *self.dangers, *found])] if self.dangers else found
 
     def on(self, factor: str) -> str:
         words, side = self.words, self.side(factor)
@@ -106,9 +106,13 @@ class _Adviser(Situation):
         level = self.levels.get(factor, 0)
         is_good = level + self._is_eased(factor) == 2
         state, fix = self._explain(factor, side, edges, 0 if is_good else 1)
-        return words["stricter" if level == 1 else "improve" if is_good else "fault"].format(
-            state=state, fix=fix
-        )
+        phrase = "stricter" if level == 1 else "improve" if is_good else "fault"
+        return words["no fix" if self._may_burn else phrase].format(state=state, fix=fix)
+
+    @property
+    def _may_burn(self) -> bool:
+        """Every other fix would send someone in, and fresh air feeds a fire."""
+        return "pmv" in self.dangers and self.values["temperature_c"] >= FIRE
 
     def _is_eased(self, factor: str) -> bool:
         """An estimate has a grade of slack, so a good one is past the usual limit already."""
@@ -123,11 +127,12 @@ class _Adviser(Situation):
 
     def _danger(self, factor: str) -> str:
         if factor != "pmv":
-            return self.words[f"danger {factor}"].format(state=self.state(factor))
+            phrase = "no fix" if factor == "co2_ppm" and self._may_burn else f"danger {factor}"
+            return self.words[phrase].format(state=self.state(factor))
         air = self.values["temperature_c"]
         kind = "frost" if air <= FROST else "cold" if air < 20 else "heat" if air < FIRE else "fire"
         state = self.state("temperature_c") + self.words["sultry"] * (20 < air < ACUTE["temperature_c"][1])
-        fix = self.words["heat safely" if self.has("co_ppm") else "heat"]
+        fix = self.words["heat safely" if self.has_fumes else "heat"]
         return self.words[f"danger {kind}"].format(state=state, fix=fix)
 
     def state(self, name: str, limit: float = -1, phrase: str = "", value: float | None = None) -> str:

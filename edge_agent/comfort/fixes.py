@@ -52,6 +52,11 @@ class Situation:
         return self.outside.get(factor) == side
 
     @property
+    def has_fumes(self) -> bool:
+        """Whatever burns fuel may be their source, so it must not be turned up."""
+        return self.has("co_ppm") or self.has("nox_ugm3")
+
+    @property
     def is_empty(self) -> bool:
         seen = None if self.profile.is_bedtime else self.values.get("occupied")
         return self.record.get("context", {}).get("in_use", seen) == 0
@@ -114,7 +119,7 @@ class Situation:
         cooling, weather, air = self.profile.cooling, self._weather, self.values.get("temperature_c", 0)
         is_mild, is_summer = self.levels.get("pmv", 0) < 3, weather >= _COOLING_WEATHER
         may_be_cooled = cooling != "none" and (is_summer or (air > 18 and not weather < _HEATING_WEATHER))
-        if self.has("co_ppm"):
+        if self.has_fumes:
             fix = "heat safely"
         elif is_summer and cooling == "mechanical":
             fix = "cool less"

@@ -23,6 +23,7 @@ _PAIRS = {
 
     # A sentence is a state and its fix.
     "fault": ("{state}: {fix}.", "{state}：{fix}。"),
+    "no fix": ("{state}.", "{state}。"),
     "improve": ("{state}, which is within the usual limit. To do better, {fix}.",
                 "{state}，未超出常用限值。如需改善，{fix}。"),
     "stricter": ("{state}, which is excellent by the profile's limits. The chosen model is stricter.",

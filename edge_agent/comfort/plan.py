@@ -1,6 +1,8 @@
 """The one way from readings to verdicts, prepared for a given set of columns, by day or by night."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +63,7 @@ class Plan:
         doubts = {quantity(name).name for name in estimated}
         self.estimated = [name for name in QUANTITIES if name in doubts]
         self.thermal = Thermal(names, profile, method.thermal) if "temperature_c" in names else None
+        self._radiant = [names.index(name) for name in ("globe_c", "radiant_c") if name in names]
         called_for = list(rules(names, profile, method.thermal.offset))
         self._rules = [rule for _, rule in called_for]
         if (danger := Danger(names, doubts, profile)).names:
@@ -122,10 +125,15 @@ class Plan:
         return window.decide(block, dict(zip(self.ranking.factors, of_factors, strict=True)), self.estimated)
 
     def missing_bits(self, block: Block) -> Array | None:
-        if "missing_bits" not in self.given:
-            return block.impossible
-        bits: Array = np.fmax(block.values[self.names.index("missing_bits")], 0).astype(np.int64)
-        return bits if block.impossible is None else bits | block.impossible
+        """What is said to be missing, what is impossible, and the air's temperature beside radiant heat."""
+        found = [] if block.impossible is None else [block.impossible]
+        if "missing_bits" in self.given:
+            found.append(np.fmax(block.values[self.names.index("missing_bits")], 0).astype(np.int64))
+        if self._radiant and np.count_nonzero(airless := np.isnan(block["temperature_c"])):
+            found.append(
+                BITS["temperature_c"] * (airless & ~np.isnan(block.values[self._radiant]).all(axis=0))
+            )
+        return reduce(or_, found) if found else None
 
     def _derive(self, values: Array) -> tuple[Array, Array | None]:
         """Fill in what a row leaves to the Grader: TVOC from the VOC index, and what votes have taught."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from edge_agent.comfort import Array
-from edge_agent.comfort.danger import ACUTE
+from edge_agent.comfort.danger import ACUTE, FIRE
 from edge_agent.comfort.moisture import vapour
 from edge_agent.comfort.rules import Block
 from edge_agent.core.context import WINDOWS
@@ -62,6 +62,6 @@ def decide(block: Block, positions: Mapping[str, Array], estimated: Collection[s
         (past(2, opened, *GASES) | cools | dries | clears, _OPEN),
         (colder & past(2, closed, "pmv"), _CLOSE),
     )
-    known = ~(np.isnan(outside) & np.isnan(particles))
+    known = ~(np.isnan(outside) & np.isnan(particles) | (air >= FIRE))  # Fresh air feeds a fire.
     codes: Array = np.select(*zip(*answers, strict=True)).astype(np.int8) * known
     return codes

@@ -166,7 +166,7 @@ QUANTITIES = {quantity.name: quantity for quantity in (
             "use warmer lamps, under {}",
             "请换用 {} 以下的偏暖光源"),
     }),
-    Quantity("sound_dba", "sound", "dBA", 0.1, 200, 1, "Sound", "噪声", "sound_pressure", _DECIBELS, {
+    Quantity("sound_dba", "sound", "dBA", 10, 200, 1, "Sound", "噪声", "sound_pressure", _DECIBELS, {
         "high": Problem(
             "Noise", "噪声",
             "quieten or shut out the source until it is under {}",

@@ -44,6 +44,19 @@ MUGGY = {"outdoor_c": 27, "outdoor_humidity_pct": 88}
         ({"pm25_ugm3": 60, "outdoor_pm25_ugm3": 5, "humidity_pct": 22}, "open a window", "shut"),
         ({"temperature_c": 33, "humidity_pct": 75, "outdoor_c": 20}, "Humidity", "mould"),
         ({"temperature_c": 70, "in_use": 0}, "^Danger!.*fire", "shade"),
+        (
+            {"temperature_c": 70, "co2_ppm": 1900, "outdoor_c": 15},
+            "^Danger!.*fire.*CO2 is 1900",
+            "open|ventil",
+        ),
+        (
+            {"temperature_c": 70, "co2_ppm": 9000, "pm25_ugm3": 900},
+            "^[^,]*out, .*CO2.*PM2.5",
+            "air in|filter",
+        ),
+        ({"temperature_c": 70, "co_ppm": 900}, "fire.*emergency services", "ventilate"),
+        ({"nox_ugm3": 300, "temperature_c": 15}, "without burning fuel", "raise the heating"),
+        ({"nox_ugm3": 300, "temperature_c": 7}, "^Danger!.*without burning fuel", "raise the heating"),
         ({"temperature_c": 33, "humidity_pct": 90}, "^Danger!.*very humid", "fan"),
         ({"temperature_c": 28, "outdoor_c": 5}, "heating down and open a window in short", "fan"),
         (

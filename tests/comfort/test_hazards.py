@@ -178,3 +178,21 @@ def test_no_grade_improves_when_sensors_die_and_each_record_grades_again_to_the_
         assert all(after["domains"][NEEDED_BY[name]]["grade"] in (None, "fair", "poor") for name in names)
         again = grader.grade(row_of(after), time, after["estimated"]).to_dict()
         assert again == after
+
+
+@pytest.mark.parametrize("name", ["globe_c", "radiant_c"])
+def test_radiant_heat_that_cannot_be_graded_without_the_airs_temperature_is_no_all_clear(name):
+    rows = [{name: 38, "co2_ppm": 500}, {name: 23, "temperature_c": 23}, {"co2_ppm": 500}]
+    alone = Grader().grade(rows[0]).to_dict()
+    assert (alone["grade"], [*alone["missing"]]) == ("good", ["temperature_c"])
+    assert [each["partial"] for each in Grader().grade_each(rows)] == [True, False, False]
+
+
+def test_a_level_that_only_a_dead_microphone_gives_is_no_quiet_room():
+    record = Grader().grade({"sound_dba": 2, "co2_ppm": 500}).to_dict()
+    assert (record["grade"], record["missing"]) == ("good", {"sound_dba": "out of range"})
+
+
+def test_no_window_is_opened_on_what_may_be_a_fire():
+    rooms = {"temperature_c": [40, 70], "co2_ppm": 9000, "outdoor_c": 15}
+    assert Grader().grade_many(rooms)["window"].tolist() == ["open", None]
