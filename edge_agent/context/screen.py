@@ -2,7 +2,8 @@
 
 A value that is impossible is never believed. One that failing sensors are known to send, or that lies past
 any ordinary range, is believed only if the readings have come up to it: a room can reach 85 °C or
-9,999 ppm, but it does not jump there. So is -1, where a sensor's zero may drift that far.
+9,999 ppm, but it does not jump there. So is -1, where a sensor's zero may drift that far. A fire or a leak
+may jump, and is told from a code by rising further.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,6 +24,7 @@ _NO_TEMPERATURE = (-50, -46.85, -45, -40, 0, 85, 99.9)
 _HIGHEST = {"co2_ppm": 40_000, "pm25_ugm3": 10_000, "pm10_ugm3": 20_000}
 _NUMBER = (float, int)
 _STEP_K = 10
+_RISE = 1.05
 _LIVELY = 24
 _PAIRS = {"humidity_pct": "temperature_c", "outdoor_humidity_pct": "outdoor_c"}
 
@@ -38,15 +40,20 @@ class _Rule(NamedTuple):
     stepwise: bool
     """Whether a jump is a difference, and not a ratio."""
 
-    def suspect(self, values: Any) -> Any:
+    def coded(self, values: Any) -> Any:
         nearest = self.codes[np.searchsorted((self.codes[1:] + self.codes[:-1]) / 2, values)]
-        coded = abs(values - nearest) <= 1e-6 * abs(nearest)
-        return coded | (values < self.usual[0]) | (values > self.usual[1])
+        return abs(values - nearest) <= 1e-6 * abs(nearest)
 
-    def reached(self, value: float, previous: float) -> bool:
+    def suspect(self, values: Any) -> Any:
+        return self.coded(values) | (values < self.usual[0]) | (values > self.usual[1])
+
+    def reached(self, value: float, believed: float, previous: float) -> bool:
+        """`previous` is the last possible value, whether or not it was `believed`."""
+        if _RISE * previous <= value <= 2 * previous and value > self.usual[1] and not self.coded(value):
+            return True
         if self.stepwise:
-            return abs(value - previous) <= _STEP_K
-        return value <= 2 * previous if value >= 0 else previous <= -2 * value
+            return abs(value - believed) <= _STEP_K
+        return value <= 2 * believed if value >= 0 else believed <= -2 * value
 
 
 @cache
@@ -80,11 +87,13 @@ class Screen:
     `correct` gives a quantity's calibrated value, where the sensor has a calibration.
     """
 
-    __slots__ = ("_believed", "_correct")
+    __slots__ = ("_believed", "_correct", "_jumped")
 
     def __init__(self, correct: Callable[[str, float], float] | None = None) -> None:
         self._correct = correct
         self._believed: dict[str, float] = {}
+        self._jumped: dict[str, float] = {}
+        """The newest value, where that was possible but not believed."""
 
     def resume(self, name: str, value: float) -> None:
         """Take up the last value that was believed before a restart."""
@@ -105,6 +114,8 @@ class Screen:
                 rule = _rule(name)
                 if rule.plain[0] < value < rule.plain[1] or self._believes(name, rule, value, sample):
                     self._believed[name] = value
+                    if self._jumped:
+                        self._jumped.pop(name, None)
                 else:
                     doubted.append(name)
         return doubted
@@ -114,7 +125,9 @@ class Screen:
         if not rule.low <= true <= rule.high:
             return False
         first = _before_the_first(name, isinstance(wet := sample.get("humidity_pct"), _NUMBER) and wet > 0)
-        return not rule.suspect(value) or rule.reached(value, self._believed.get(name, first))
+        believed = self._believed.get(name, first)
+        previous, self._jumped[name] = self._jumped.get(name, believed), value
+        return not rule.suspect(value) or rule.reached(value, believed, previous)
 
 
 def fault_codes(columns: Mapping[str, Array]) -> dict[str, Array]:
@@ -143,15 +156,16 @@ def _jumps(rule: _Rule, values: Array, suspects: Array, bad: Array, believed: fl
     usable[suspects] = False
     plain = np.concatenate([[-1], np.flatnonzero(usable)])
     before = plain[np.searchsorted(plain, suspects) - 1]
-    jumps, last = [], -1
+    jumps, last, previous = [], -1, believed
     columns = (suspects, values[suspects], before, values[before])
     for row, value, earlier, its in zip(*(each.tolist() for each in columns), strict=True):
         if earlier > last:
-            believed, last = its, earlier
-        if rule.reached(value, believed):
+            believed, previous, last = its, its, earlier
+        if rule.reached(value, believed, previous):
             believed = value
         else:
             jumps.append(row)
+        previous = value
     return jumps
 
 

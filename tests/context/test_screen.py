@@ -44,6 +44,22 @@ def test_what_a_room_can_really_have_is_kept(name, values):
     assert doubts(name, values) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "doubted"),
+    [
+        ("co2_ppm", [600, 50_000, 62_000, 61_000], [50_000]),
+        ("temperature_c", [22, 140, 180, 230], [140]),
+        ("temperature_c", [22, 55, 85, 120, 200], [85]),
+        ("pm25_ugm3", [6, 12_000, 14_000], [12_000]),
+        ("pm25_ugm3", [6, 43_521, 43_777, 65_535], [43_521, 43_777, 65_535]),
+        ("co2_ppm", [600, 50_000, 610, 62_000], [50_000, 62_000]),
+        ("temperature_c", [22, 85, 327.7], [85, 327.7]),
+    ],
+)
+def test_a_fire_or_a_leak_is_told_from_a_code_by_rising_further(name, values, doubted):
+    assert doubts(name, values) == doubted
+
+
 def test_zero_degrees_beside_zero_humidity_is_a_failed_sensor_even_at_the_start():
     assert sorted(Screen()({"temperature_c": 0, "humidity_pct": 0})) == ["humidity_pct", "temperature_c"]
     assert Screen()({"temperature_c": 0, "humidity_pct": 80, "co2_ppm": "warming up"}) == []
