@@ -20,7 +20,7 @@ from edge_agent.comfort.profiles import Profile
 from edge_agent.comfort.rows import ROW, Rows
 from edge_agent.comfort.rules import Block, rules
 from edge_agent.comfort.thermal import Thermal, ThermalSettings
-from edge_agent.core.context import BITS, NEEDED_BY, UNHEARD
+from edge_agent.core.context import BITS, NEEDED_BY, RADIANT, UNHEARD
 from edge_agent.core.quantities import QUANTITIES, quantity
 
 _GOOD = 2
@@ -63,7 +63,7 @@ class Plan:
         doubts = {quantity(name).name for name in estimated}
         self.estimated = [name for name in QUANTITIES if name in doubts]
         self.thermal = Thermal(names, profile, method.thermal) if "temperature_c" in names else None
-        self._radiant = [names.index(name) for name in ("globe_c", "radiant_c") if name in names]
+        self._radiant = [names.index(name) for name in RADIANT if name in names]
         called_for = list(rules(names, profile, method.thermal.offset))
         self._rules = [rule for _, rule in called_for]
         if (danger := Danger(names, doubts, profile)).names:

@@ -19,6 +19,9 @@ WINDOWS: tuple[Window | None, ...] = (None, "open", "close")
 NEEDED_BY = {name: each.domain for name, each in QUANTITIES.items() if each.domain} | {"voc_index": "air"}
 """The domain that is incomplete without each quantity."""
 
+RADIANT = ("globe_c", "radiant_c")
+"""These cannot be graded without the air's temperature, so a room that has one is missing that."""
+
 UNHEARD = 1
 """The bit for a sensor that has never spoken, so that nobody knows what it measures."""
 BITS = {name: 2 << place for place, name in enumerate(QUANTITIES)}

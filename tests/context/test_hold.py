@@ -205,3 +205,8 @@ def test_in_a_log_a_frozen_sensor_and_a_blank_draught_are_missing():
     graded = grade_log(pl.concat(log.with_columns(room=pl.lit(room)) for room in "ab")).filter(room="b")
     assert graded["grade"][12 * 6] == "poor"
     assert graded["missing"].gather([53 * 6, 55 * 6]).to_list() == ["air_speed_ms", "air_speed_ms co2_ppm"]
+
+
+def test_a_log_of_a_globe_alone_names_the_temperature_that_it_lacks():
+    graded = grade_log(frame(2, 10, globe_c=38, co2_ppm=500))
+    assert set(graded.select("grade", "partial", "missing").rows()) == {("good", True, "temperature_c")}
