@@ -2,7 +2,6 @@
 
 import doctest
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,10 @@ from edge_agent.comfort import adaptive, estimates, moisture
 from edge_agent.comfort.advice import side_of
 from edge_agent.comfort.moisture import vapour
 from edge_agent.core.context import WINDOWS
+from tests.support.public import public
 from tests.support.readings import rooms_in_context
 
 NOON, NIGHT = datetime(2027, 3, 1, 12), datetime(2027, 3, 1, 2)
-VOTES = Path(__file__).parents[3] / "shared/data/votes/field_votes.csv.gz"
 GRADERS = {name: Grader(name) for name in ("office", "classroom", "home", "bedroom", "ward")}
 
 
@@ -84,9 +83,8 @@ def test_the_adaptive_model_agrees_with_pythermalcomfort():
     assert (ours["pmv_level"][holds] != category).sum() < 20  # Within half a millikelvin of an edge.
 
 
-@pytest.mark.skipif(not VOTES.exists(), reason="needs the field votes")
 def test_clothing_is_the_fit_to_what_people_wore():
-    votes = pd.read_csv(VOTES).dropna(subset=["clo", "outdoor_mean_c"])
+    votes = pd.read_csv(public("votes/field_votes.csv.gz")).dropna(subset=["clo", "outdoor_mean_c"])
     terms = adaptive.clothing_terms(votes.temperature_c.to_numpy(), votes.outdoor_mean_c.to_numpy())
     fit = np.linalg.lstsq(np.column_stack([np.ones(len(votes)), *terms]), votes.clo)[0]
     assert fit == pytest.approx(adaptive.CLOTHING, abs=0.005)

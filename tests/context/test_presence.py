@@ -1,6 +1,5 @@
 from datetime import datetime
 from math import exp, inf
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,7 @@ from edge_agent.history import Options, read_log
 from edge_agent.history.grading import grade_log
 from edge_agent.history.grading import records as log_records
 from tests.context.rig import frame
+from tests.support.public import public
 
 
 def used(records):
@@ -47,8 +47,7 @@ def test_a_bedroom_is_judged_by_its_nights():
 
 
 def test_the_rule_does_no_worse_than_the_timetable_on_a_real_office():
-    if not (path := Path(__file__).parents[3] / "shared/data/logs/uci_office.txt").exists():
-        pytest.skip("The UCI occupancy log is not here.")
+    path = public("logs/uci_office.txt")
     truth = read_log(path).frame
     found = grade_log(read_log(path, Options(columns=["Occupancy=ignore"])))
     there, timetable = truth["occupied"].to_numpy() > 0, Grader().in_hours(truth["time"].to_numpy())

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,9 +13,9 @@ from edge_agent.context.live_ventilation import FILE, LiveVentilation
 from edge_agent.context.ventilation import Space, Trace, estimate
 from tests.support.air import BREATH, Room, simulate
 from tests.support.floor import floor
+from tests.support.public import public
 from tests.support.school import classroom
 
-LOGS = Path(__file__).parents[3] / "shared" / "data" / "logs"
 CLASSROOM = Grader("classroom").profile
 
 
@@ -140,16 +139,14 @@ def test_a_stuck_dead_or_runaway_sensor_cannot_tell(co2):
     assert found(np.arange(3000) * 300.0, co2, np.ones(3000, bool)) is None
 
 
-@pytest.mark.skipif(not LOGS.is_dir(), reason="needs the shared logs")
 def test_a_real_classroom_that_settles_within_twenty_minutes():
-    times, co2 = pl.read_csv(LOGS / "airpeak_classroom.csv", try_parse_dates=True)
+    times, co2 = pl.read_csv(public("logs/airpeak_classroom.csv"), try_parse_dates=True)
     in_use = times.dt.hour().is_between(8, 15).to_numpy()
     assert 5 < found(times.dt.epoch("s").to_numpy(), co2.to_numpy(), in_use).air_changes_h < 9
 
 
-@pytest.mark.skipif(not LOGS.is_dir(), reason="needs the shared logs")
 def test_a_real_office_whose_co2_halves_over_a_long_lunch():
-    rows = pl.read_csv(LOGS / "uci_office.txt", has_header=False, skip_rows=1, try_parse_dates=True)
+    rows = pl.read_csv(public("logs/uci_office.txt"), has_header=False, skip_rows=1, try_parse_dates=True)
     times, co2, seen = rows[:, 1].dt.epoch("s").to_numpy(), rows[:, 5].to_numpy(), rows[:, 7].to_numpy()
     assert 0.45 < found(times, co2, seen > 0).air_changes_h < 0.9
 

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -8,8 +6,9 @@ from edge_agent.comfort.sensation import Sensation, shipped
 from edge_agent.errors import InputError
 from edge_agent.training.field import SEEN, by_grader, draws, error, fixed, read_field
 from edge_agent.training.sensation import Samples
+from tests.support.public import public
 
-FIELD = Path(__file__).parents[3] / "shared/data/votes/field_votes.csv.gz"
+FIELD = "votes/field_votes.csv.gz"
 HEADER = "study,building,profile,cooling,temperature_c,outdoor_mean_c,vote\n"
 
 
@@ -52,12 +51,8 @@ def test_a_spreadsheets_file_reads_as_a_clean_one(tmp_path):
     np.testing.assert_equal(read_field(typed), read_field(clean))
 
 
-needs_field = pytest.mark.skipif(not FIELD.exists(), reason="The field votes do not ship.")
-
-
-@needs_field
 def test_the_grader_gives_what_the_recipe_measured_and_beats_pmv():
-    field = read_field(FIELD)
+    field = read_field(public(FIELD))
     graded = np.empty((2, len(field["vote"])))
     for grader, rows in by_grader(field):
         found = grader.grade_many({name: field[name][rows] for name in SEEN})
@@ -67,9 +62,11 @@ def test_the_grader_gives_what_the_recipe_measured_and_beats_pmv():
     assert error(field, drawn, fixed(graded[0])) < 0.6 * error(field, drawn, fixed(graded[1]))
 
 
-@needs_field
 @pytest.mark.slow
 def test_the_command_rebuilds_the_shipped_network(tmp_path):
-    train("sensation", data=FIELD, output=tmp_path)
-    samples, rebuilt = Samples(read_field(FIELD), SEEN), Sensation.read(tmp_path / "sensation-bsa-bp.json")
+    train("sensation", data=public(FIELD), output=tmp_path)
+    samples, rebuilt = (
+        Samples(read_field(public(FIELD)), SEEN),
+        Sensation.read(tmp_path / "sensation-bsa-bp.json"),
+    )
     assert np.abs(samples.expected(rebuilt) - samples.expected(shipped())).mean() < 0.02
