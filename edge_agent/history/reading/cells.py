@@ -32,6 +32,13 @@ _WORDS: dict[str, Mapping[str, float | None]] = {
 _WITH_UNIT = r"^\s*([-+−<>]?[0-9][0-9.,'’\s]*?)\s*([^0-9.,'’\seE:/-].{0,8}?)\s*$"
 
 
+def is_blank(cells: pl.Series) -> bool:
+    """Whether no cell holds more than a word for nothing, such as `NaN`. The first nearly always tells."""
+    if (cells[0] or "").strip().lower() not in BLANKS:
+        return False
+    return cells.str.strip_chars().str.to_lowercase().is_in(BLANKS).all()
+
+
 def decimal_mark(columns: list[pl.Series]) -> str | None:
     """The mark that most of the unambiguous cells use."""
     cells = pl.concat([column.drop_nulls().head(2000) for column in columns])

@@ -1,6 +1,7 @@
 """Chooses the columns to read, and puts each room's readings in their own units."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,10 +18,14 @@ from edge_agent.history.reading import vocabulary as v
 from edge_agent.history.reading.headers import last_word
 from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options, keys
+from edge_agent.history.reading.questions import ignore, ungraded
 from edge_agent.history.reading.table import ESTIMATED, Column, Table, label
 from edge_agent.history.reading.units import Interpretation
 
 _OUR_LEVELS = {f"{domain}_level" for domain in DOMAINS}
+_PAIR = {"temperature_c", "humidity_pct"}
+_UNPLUGGED = 100
+"""Rows in which a logger's external probe is exactly 0."""
 
 
 class Choice(NamedTuple):
@@ -48,6 +53,9 @@ def choose(
     bare = {each.quantity: values[column.name] for column, each in meanings.items() if not column.unit}
     settle = units.Settler(units.maker_of(table.headers), notes, units.are_indexes(bare), fahrenheit)
     ours, unreadable, found = table.ours, set(table.unreadable), []
+    for header, each in {} if ours else table.empty.items():
+        notes.leave_out(header, "empty, like a sensor that is missing")
+        unreadable.add((str(each.quantity), each.label))
     for column in sorted(meanings, key=lambda each: meanings[each].quantity in OUTDOORS.values()):
         if not (quantity := meanings[column].quantity):
             continue
@@ -66,11 +74,7 @@ def choose(
 
     sort = rooms.Sorter(lambda each: each.convert(values[each.column.name]), table.long, notes)
     _tell(readings := sort(found), notes)
-    asked = {each.header for each in notes.questions}
-    if not any(
-        table.outside or each.quantity in v.GRADED_ALONE for each in found if each.header not in asked
-    ):
-        notes.insist()
+    _leave_something(found, table, notes)
     if unknown := {each.header for each in notes.questions if each.offered[0].unknown}:
         sort([each for each in found if each.header not in unknown])  # Leaving them out may raise questions.
     read = {each.quantity for each in found}
@@ -84,6 +88,21 @@ def choose(
     return Choice({room: its for room, its in readings.items() if its}, graded)
 
 
+def _leave_something(found: list[Interpretation], table: Table, notes: Notes) -> None:
+    """See that the offered answers leave a grade. Heat has none while a sensor of its pair is missing."""
+    asked = {each.header for each in notes.questions}
+    sure = {each.quantity for each in found if each.header not in asked}
+    empty = [header for header, each in table.empty.items() if each.quantity in _PAIR - sure]
+    open_ = {each.offered[0].value for each in notes.questions}
+    blocked = empty or any(ungraded("", name).value in open_ for name in _PAIR - sure)
+    if not (sure if table.outside else (sure - _PAIR if blocked else sure) & v.GRADED_ALONE):
+        notes.insist()
+        for header in empty if found and not table.ours else ():
+            notes.ask(
+                f"{header!r} is empty. While that sensor is missing, nothing is graded.", ignore(header)
+            )
+
+
 def _unfit(column: Column, quantity: str, values: pl.Series, options: Options, ours: bool) -> str | None:
     if not values.is_finite().any():
         return "no numbers"
@@ -91,6 +110,9 @@ def _unfit(column: Column, quantity: str, values: pl.Series, options: Options, o
         return None
     if ours and not _OUR_LEVELS.isdisjoint(map(last_word, keys(column.header))):
         return "derived from other readings"
+    socket = quantity == "outdoor_c" and re.search("(?i)ext", column.header)
+    if socket and values.count() >= _UNPLUGGED and (values == 0).all():
+        return "always 0, like a socket with no probe"
     is_light = quantity == "illuminance_lx"
     if (is_light or (quantity == "co_ppm" and (values == 1).any())) and not column.unit:
         return "only 0 and 1, like a switch" if values.is_in([0.0, 1.0, math.nan]).all() else None

@@ -25,8 +25,11 @@ HEAD_LINES = 100
 
 _SEPARATORS = ",;\t| "
 _SCORED = 100
+_STRAY = 20
 _ROLE = 2
 """What a role adds to a row's score; twice that for a time beside a reading. A quantity or a unit adds 1."""
+_UNDER = 2
+"""A header may go on in so many rows."""
 _DATUM = re.compile(r"[-+]?[\d.,]+|\d+[-/.]\d+[-/.]\d+.*")
 
 
@@ -39,22 +42,31 @@ class Header(NamedTuple):
 
 
 def _cells(line: str, separator: str) -> tuple[str, ...]:
+    line = line.lstrip("# ") if separator == " " else line  # As gnuplot marks a header.
     cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
     return tuple(cell.strip() for cell in cells)
 
 
 def _score(cells: tuple[str, ...], options: Options) -> tuple[bool, int, int]:
     """How much like a header a row is. A title has few cells, and data has numbers."""
-    if any(map(_DATUM.fullmatch, cells)):
-        return False, 0, 0
     distinct = [*dict.fromkeys(filter(None, cells))]  # A title may stand again over each column.
-    if any(re.search(r": -?\d+(\.\d+)?( \S+)?$", cell[:100]) for cell in distinct[:1]):  # "CO2: 500 ppm".
+    if _is_data(distinct, options):
         return False, 0, 0
     named = distinct[:_SCORED]
-    known = sum(bool(each.quantity) + bool(each.unit) for each in map(options.meaning, named))
+    known = sum(1 + bool(each.unit) for each in map(options.meaning, named) if each.quantity)
     roles = {options.role(cell) for cell in named} - {None}
     complete = "time" in roles and (known > 0 or "value" in roles)
-    return len(cells) > 1, known + _ROLE * (len(roles) + 2 * complete), len(distinct)
+    return len(cells) > 1, known + bool(known) + _ROLE * (len(roles) + 2 * complete), len(distinct)
+
+
+def _is_data(cells: list[str], options: Options) -> bool:
+    """A header may have a stray number, or end in the numbers of bands: `Time, LAeq, 31.5, 63`."""
+    if any(re.search(r"(?<!Unnamed): -?\d+(\.\d+)?( \S+)?$", cell[:100]) for cell in cells[:1]):
+        return True  # "CO2: 500 ppm".
+    data = [cell for cell in cells if _DATUM.fullmatch(cell)]
+    if not data or any(len(cell) > 6 for cell in data):
+        return bool(data)
+    return _STRAY * len(data) > len(cells) and (options.role(cells[0]) != "time" or cells[1] in data)
 
 
 def _goes_on(header: Header, rows: list[tuple[str, ...]], options: Options) -> bool:
@@ -96,19 +108,20 @@ def blocks(
     # Exports that were joined end to end repeat the header, perhaps with other columns or units.
     word = next((cell for cell in header.cells if options.role(cell) == "time"), max(header.cells, key=len))
     again = re.compile(rf"{re.escape(word[:100])}(?<!\w{re.escape(word[:100])}).*\n")
-    known: dict[tuple[str, str], tuple[list[str], bool] | None] = {}
+    number = rf'(?:^|[{separator}])[ "]?[-+]?\d(?![\d.]* ?k?Hz)|\d:\d\d'
+    no_data = re.compile(rf"(?m)(?:(?!.*(?:{number})).*\n){{0,{_UNDER}}}")
+    known: dict[tuple[str, str], tuple[list[str], list[str]] | None] = {}
     for line, text in chain([(header.line + 1, first.split("\n", header.line)[-1])], rest):
         text, start, rows = _whole_rows(text, line, separator, notes), 0, []
         for match in again.finditer(text):
             begin, end = text.rfind("\n", 0, match.start()) + 1, match.end()
-            under = text[end : text.find("\n", end) + 1]
-            lines = text[begin : end - 1], "" if re.search(r"\d\d", under) else under.rstrip("\n")
+            lines = text[begin : end - 1], next(no_data.finditer(text, end))[0]
             if lines not in known:
                 known[lines] = _header_in(*lines, header, options)
             if begin < start or not (found := known[lines]):
                 continue
             rows.append(text[start:begin])
-            start = end + len(under) * found[1]
+            start = end + sum(map(len, found[1]))
             if found[0] != names or changes < 0:
                 if (changes := changes + 1) > MAX_HEADERS:
                     raise InputError(
@@ -116,19 +129,25 @@ def blocks(
                     )
                 yield from _block(body := "".join(rows), line, separator, names, options, notes)
                 line, names, rows = line + body.count("\n"), found[0], []
-            rows.append("\n" * (1 + found[1]))  # The rows keep their line numbers.
+            rows.append("\n" * (1 + len(found[1])))  # The rows keep their line numbers.
         yield from _block("".join([*rows, text[start:]]), line, separator, names, options, notes)
 
 
-def _header_in(line: str, under: str, first: Header, options: Options) -> tuple[list[str], bool] | None:
-    """If `line` is a header: its names, and whether the line under it holds their units."""
+def _header_in(line: str, under: str, first: Header, options: Options) -> tuple[list[str], list[str]] | None:
+    """If `line` is a header: its names, and the lines of `under` in which it goes on, as with units."""
     cells = _cells(line, first.separator)
     if cells != first.cells and _score(cells, options)[1] <= _ROLE:
         return None
-    units = _cells(under, first.separator)
-    if not any(map(unit_named, units)) or any(map(_DATUM.fullmatch, units)):
-        units = ()
-    return _names(first.above, cells, units), bool(units)
+    rows = [cells]
+    for each in (lines := under.splitlines(keepends=True)):
+        row = _cells(each, first.separator)
+        times = [cell for cell in row if options.role(cell) == "time"]
+        units = any(unit_named(cell) or options.meaning(cell).unit for cell in row)
+        indented = any(row) and bool(cells[0]) and not row[0]
+        if not ({*cells}.isdisjoint(times) and (times or units or indented)):
+            break
+        rows.append(row)
+    return _names(first.above, *rows), lines[: len(rows) - 1]
 
 
 def _without_header(
@@ -166,8 +185,8 @@ def _whole_rows(text: str, line: int, separator: str, notes: Notes) -> str:
     return text + "\n"
 
 
-def _names(above: tuple[str, ...], cells: tuple[str, ...], units: tuple[str, ...]) -> list[str]:
-    """Join a row of units to the header. Tell repeated headers apart by the row above, or by a number."""
+def _names(above: tuple[str, ...], cells: tuple[str, ...], *under: tuple[str, ...]) -> list[str]:
+    """Join the rows under a header to it. Tell repeated headers apart by the row above, or by a number."""
     if all(re.match(rf"{place}[:.)] ?\D", cell) for place, cell in enumerate(cells, 1)):  # "2:Time".
         cells = tuple(re.sub(r"^\d+. ?", "", cell) for cell in cells)
     repeats = max(Counter(filter(None, cells)).values())
@@ -175,7 +194,7 @@ def _names(above: tuple[str, ...], cells: tuple[str, ...], units: tuple[str, ...
     if 1 < repeats <= len({*above} - {""}):
         for cell in above:  # A merged cell leaves blanks to its right.
             groups.append(cell or "".join(groups[-1:]))
-    joined = [" ".join(filter(None, parts)) for parts in zip_longest(groups, cells, units)]
+    joined = [" ".join(filter(None, parts)) for parts in zip_longest(groups, cells, *under)]
     return distinct_names(joined[: len(cells)])
 
 

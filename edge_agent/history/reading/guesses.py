@@ -11,6 +11,8 @@ from edge_agent.history.reading.notes import Notes
 from edge_agent.history.reading.questions import column, ignore, ungraded
 
 _NUMBERED = r"(?i)(?:column|field|ch|channel|value|data|var|input)[ _]?\d+"
+_FEW = 10
+"""So many readings may happen never to fall."""
 _SPECS = {"temperature_c": "temperature:C", "humidity_pct": "humidity:%", "co2_ppm": "co2:ppm"}
 
 
@@ -26,7 +28,12 @@ def ask(samples: dict[str, pl.Series], known: Collection[str | None], notes: Not
             if re.fullmatch(_NUMBERED, header) or not re.search("[A-Za-z]", header)
         }
     found = {header: name for header, name in _likely(samples).items() if name not in known}
-    rest = [header for header in samples if header not in found][:12]
+    nameless = [
+        header
+        for header, cells in samples.items()
+        if (known or found) and header not in found and _is_nameless(header) and _is_measured(cells)
+    ]
+    rest = [header for header in samples if header not in found and header not in nameless][:12]
     listed = ", ".join(f"{header!r} ({samples[header][0].strip()[:20]})" for header in rest)
     opening = "No header names a reading. " * (not known)
     opening += f"Nothing is known of {listed}: name any reading.\n" * bool(rest)
@@ -37,6 +44,27 @@ def ask(samples: dict[str, pl.Series], known: Collection[str | None], notes: Not
         guess = column(header, spec, f"is {QUANTITIES[name].label} in {QUANTITIES[name].unit}")
         notes.ask(text, guess, ungraded(header, name), ignore(header))
         opening = ""
+    for header in nameless:
+        text = f"What is {header!r}, with values such as {samples[header][0].strip()[:20]}?"
+        text += f" If it is a reading, give {column(header, 'QUANTITY:UNIT')}."
+        notes.ask(text, ungraded(header), ignore(header))
+
+
+def _is_nameless(header: str) -> bool:
+    """Numbered, or in a script of which no word is known."""
+    return bool(re.fullmatch(_NUMBERED, header) or re.fullmatch(r"[^\W\dA-Za-z一-鿿][^A-Za-z]*", header))
+
+
+def _is_measured(cells: pl.Series) -> bool:
+    """Not text, a count of rows or of time, or a few states."""
+    values = _numbers(cells)
+    states = (values % 1 == 0).all() and values.is_between(0, 9).all()
+    counts = len(values) > _FEW and values.is_sorted()
+    return 2 * len(values) > len(cells) and not (states or counts)
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
 
 
 def _likely(samples: dict[str, pl.Series]) -> dict[str, str]:
@@ -44,7 +72,7 @@ def _likely(samples: dict[str, pl.Series]) -> dict[str, str]:
     found: dict[str, str] = {}
     previous = ""
     for header, cells in samples.items():
-        values = cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+        values = _numbers(cells)
         low, middle, high = (values.quantile(share) or 0 for share in (0.05, 0.5, 0.95))
         whole = (values % 1 == 0).all()
         if len(values) > 2 and (values.diff().drop_nulls() == 1).all():

@@ -13,6 +13,8 @@ from edge_agent.history.reading import vocabulary as v
 _WORD = re.compile(r"[A-Z]+[a-z]*|[a-z]+|\d+|%|[^\W\d_]")
 _ASIDES = re.compile(r"\(LGR S/N[^)]*\)| c:\d.*|\b[Nn]o\.(?= ?\d)| #\d+$|(?<=[{,]) ?\w+[:=](?=[^{]*})")
 """Serial and channel numbers, our count of a repeated header, and the keys in `co2 {room: hall}`."""
+_WHOLE = "(?i)(?<![a-z])(?:{})(?![a-z])"
+_NOTATION = re.compile(_WHOLE.format("|".join(v.NOTATIONS)))
 _SCALES = ("c", "f", "k")
 _LONGEST_PHRASE = 9
 
@@ -42,7 +44,7 @@ _ROLE_PHRASES = {*_ROLES, *v.ROLE_FILLERS.split()}
 
 
 ASKED, EXACT, INTERVAL, PREFERRED, PLAIN, SECOND_BEST = range(6)
-"""Ranks. Of two columns with one quantity, that of the lower rank is the room's."""
+"""Ranks. Of two columns with one quantity, that of the lower rank is the room's. A period adds a fraction."""
 
 
 class Meaning(NamedTuple):
@@ -53,7 +55,7 @@ class Meaning(NamedTuple):
     label: str = ""
     """The other words, which may name a room or a sensor."""
     place: str = ""
-    rank: int = PLAIN
+    rank: float = PLAIN
     estimate: bool = False
     perhaps: str | None = None
     """Where there is no quantity: the one that the column may be, if the file has none better."""
@@ -62,7 +64,7 @@ class Meaning(NamedTuple):
     name: str = ""
     """With `perhaps`: the whole label, if the word that speaks against it may be part of a room's name."""
     chip: str = ""
-    """A sensor's model, where the label names the device that holds it."""
+    """A sensor's model or its channel, where the label names the device that holds it."""
 
 
 def words(text: str) -> list[str]:
@@ -104,6 +106,7 @@ def unit_named(text: str) -> str | None:
     return _UNITS.get(re.sub("%(rh|rf|hr)$|^rh%", "%", plain_unit(text)))
 
 
+@lru_cache(maxsize=1000)
 def fits(unit: str, quantity: str) -> bool:
     known = QUANTITIES[quantity]
     return plain_unit(unit) in (plain_unit(known.unit), *known.units)
@@ -118,9 +121,19 @@ def meaning(header: str) -> Meaning:
     if (field := last_word(exact)) in QUANTITIES and field.startswith("outdoor_"):
         return Meaning(field, QUANTITIES[field].unit, rank=EXACT)
     header = header[:300]
+    if period := re.search(v.PERIOD, header):
+        seconds = int(period[1]) * v.SECONDS[period[2].lower()] if period[1] else 0
+        rank = INTERVAL if seconds <= 60 and period[2] not in v.GLIDING else SECOND_BEST
+        return meaning(header.replace(period[0], " ", 1))._replace(rank=rank + seconds / (seconds + 1))
+    if channel := re.search(v.CHANNEL, header):
+        return meaning(re.sub(v.CHANNEL, "", header))._replace(chip=channel[1].lower())
     for pattern, spelling in v.SPELLINGS.items():
         header = re.sub(pattern, spelling, header, flags=re.IGNORECASE)
     phrases = list(_phrases(header, _PHRASES))
+    if _NOTATION.search(header) and all(_NAMES.get(key, "sound_dba") == "sound_dba" for key, _ in phrases):
+        for pattern, spelling in v.NOTATIONS.items():
+            header = re.sub(_WHOLE.format(pattern), spelling, header)
+        phrases = list(_phrases(header, _PHRASES))
     against = [key for key, _ in phrases if key in _REASONS]
     found = _meaning([each for each in phrases if each[0] not in _REASONS], header)
     if not against:
@@ -192,6 +205,8 @@ def _meaning(phrases: list[tuple[str, str]], header: str) -> Meaning:
             others.remove(near[0])
         others = [at for at in others if at < name or keys[at] not in ("hr", "rf")]
     else:
+        if "ms" in keys and "/" not in header:  # Milliseconds.
+            return Meaning()
         quantity, sure = _implied([keys[at] for at in others], [*units.values()], keys)
         if not quantity:
             return Meaning()
@@ -211,7 +226,6 @@ def _meaning(phrases: list[tuple[str, str]], header: str) -> Meaning:
     kinds = [_KINDS.get(key) for key in keys]
     estimate = not v.ESTIMATES.isdisjoint(keys) or (name is not None and keys[name] in v.MOTION)
     rank = PREFERRED if "preferred" in kinds or v.EQUIVALENT & {*keys} else PLAIN
-    rank = INTERVAL if v.INTERVAL & {*keys} else rank
     warm = chip and quantity == "temperature_c" and re.match(v.WARM_CHIP, chip[0])
     return Meaning(
         quantity if sure else None,
@@ -237,8 +251,8 @@ def _scale_at(keys: list[str], header: str) -> int | None:
     header = unicodedata.normalize("NFKC", header.replace("º", "°")).lower()
     marked = re.findall(r"° ?([cfk])", header) or re.findall(r"[(\[]([cfk])[)\]]", header)
     for at, key in enumerate(keys):
-        named = "°" in header or any(each in _NAMES or each == "t" for each in keys[:at])
-        numbering = at and keys[at - 1] in ("room", "zone", "sensor", "channel")
+        named = marked or "°" in header or any(each in _NAMES or each == "t" for each in keys[:at])
+        numbering = at and not marked and keys[at - 1] in ("room", "zone", "sensor", "channel")
         if key in (marked or _SCALES) and named and not numbering:
             return at
     return None
@@ -252,8 +266,11 @@ def _implied(others: list[str], units: list[str], keys: list[str]) -> tuple[str,
     sure = not any(len(key) > 2 and not key.isdigit() and key not in _KINDS for key in others)
     if "%" in units and {"h", "hr"} & set(others):
         return "humidity_pct", sure
+    if units == ["%"] and sure:
+        return "humidity_pct", False
     if "t" in others[:1] + others[-1:] and not units:
-        return "temperature_c", sure and bool(re.fullmatch(r"t(\d*|b)", "".join(others)))
+        placed = not _ROOM_WORDS.isdisjoint(others)
+        return "temperature_c", sure and bool(placed or re.fullmatch(r"t(\d*|b)", "".join(others)))
     if others[:1] == ["h"] and others[1:] and not units:
         return "humidity_pct", False
     if begun := [name for key in others for name in _LONG_NAMES if key.startswith(name)]:
@@ -261,7 +278,8 @@ def _implied(others: list[str], units: list[str], keys: list[str]) -> tuple[str,
     if not v.DUST.isdisjoint(keys):
         return "pm25_ugm3", False
     if quantity := next((v.NAME_OF_UNIT[unit] for unit in units if unit in v.NAME_OF_UNIT), ""):
-        return quantity, sure or quantity in ("illuminance_lx", "radon_bqm3") or "dba" in keys
+        sure = sure or "dba" in keys or not _ROOM_WORDS.isdisjoint(keys[-2:])  # "Kids' room (°C)".
+        return quantity, sure or quantity in ("illuminance_lx", "radon_bqm3")
     return next((v.HINT_OF_UNIT[unit] for unit in units if unit in v.HINT_OF_UNIT and others), ""), False
 
 
@@ -271,12 +289,24 @@ def among(headers: Mapping[str, Meaning]) -> dict[str, Meaning]:
     lettered = {
         header[:-1]: each
         for header, each in headers.items()
-        if each.quantity and re.search("(?<![A-Z])[A-Z]$", header) and each.label.endswith(header[-1])
+        if each.quantity
+        and re.search(r"(?<![A-Z])[A-Z]$|[ _]\d$", header)
+        and each.label.endswith(header[-1])
     }
     plantower = any(re.search(r"(?i)pm[ _]?100", header) for header in headers)
+    numbers = {
+        header: {*re.findall(r"\b\d+", each.label)}
+        for header, each in headers.items()
+        if "sound_dba" in (each.quantity, each.perhaps) and not re.search(v.ROOM, header)
+    }
+    spectrum = set().union(*numbers.values()) >= v.OCTAVES
     for header, found in headers.items():
         letter, sibling = header[-1], lettered.get(header[:-1])
-        if sibling and letter.isupper() and not (found.quantity and found.label.endswith(letter)):
+        if spectrum and numbers.get(header):
+            changed[header] = Meaning(reason=_REASONS["octave"], unreadable="sound_dba")
+        elif (
+            sibling and re.match("[A-Z0-9]", letter) and not (found.quantity and found.label.endswith(letter))
+        ):
             changed[header] = sibling._replace(label=sibling.label[:-1] + letter)  # "Temp C" beside "Temp B".
         elif plantower and found.quantity == "pm10_ugm3" and re.search(r"(?i)pm10(?![._]?0)", header):
             changed[header] = Meaning(reason="PM1.0, which is not graded")

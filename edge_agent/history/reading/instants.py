@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from edge_agent.core.zones import zone_if_known
+from edge_agent.errors import InputError
 from edge_agent.history.reading import dates, zones
 from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options
@@ -18,6 +19,7 @@ from edge_agent.history.reading.times import CLOCK, DATE, OFFSET
 from edge_agent.history.reading.vocabulary import AMBIGUOUS_ZONES
 from edge_agent.history.reading.zones import MINUTE_US
 
+_ZONES = 100
 _ROWS = 500_000
 """At a time, which keeps the working arrays small."""
 
@@ -86,6 +88,8 @@ class _Placer:
 
     def __call__(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         groups = rows.partition_by(ZONE, as_dict=True) if ZONE in rows and len(rows) else {(None,): rows}
+        if len(groups) > _ZONES:
+            raise InputError(f"The column of time zones holds over {_ZONES} names. Ignore it with --column.")
         for (name,), group in groups.items():
             # An abbreviation such as CST names several zones. The wall clock is right without it.
             named = zone_if_known(name)

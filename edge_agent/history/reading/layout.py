@@ -1,5 +1,6 @@
 """What each column of a table is for: the time, the room, a reading, or the name and value of one."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from edge_agent.history.reading import time_columns
 from edge_agent.history.reading.headers import Meaning, among, fits, meaning, unit_named
-from edge_agent.history.reading.notes import Notes
+from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options, key
 
 
@@ -31,6 +32,20 @@ class Layout(NamedTuple):
         return self.having("room") if self.value else self.having("room", "device", "series")
 
 
+def side_by_side(block: pl.DataFrame, options: Options) -> list[pl.DataFrame]:
+    """A block's tables. Trend logs that are exported together may each bring their own times."""
+    names = [name for name in block.columns if name != LINE]
+    first = next((name for name in names if options.role(name) == "time"), "\0")
+    starts = [at for at, name in enumerate(names) if re.fullmatch(rf"{re.escape(first)}(?: #|\.)\d+", name)]
+    tables = [names[start:end] for start, end in pairwise([0, *starts, len(names)])]
+    if not starts or not all(any(options.meaning(name).quantity for name in each) for each in tables):
+        return [block]
+    ours, *theirs = ([block[name] for name in each if options.role(name) == "time"] for each in tables)
+    if all(one.equals(other) for each in theirs for one, other in zip(ours, each, strict=False)):
+        return [block]
+    return [pl.DataFrame([block[name] for name in (LINE, *each)]) for each in tables]
+
+
 def find(block: pl.DataFrame, options: Options, notes: Notes) -> Layout:
     """From the first block under a header."""
     roles = {name: options.role(name) for name in block.columns}
@@ -48,6 +63,8 @@ def find(block: pl.DataFrame, options: Options, notes: Notes) -> Layout:
 
     values = sorted(layout.having("value"), key=lambda name: key(name) in ("result", "state"))
     unknown = [name for name in layout.having(None) if not options.meaning(name).quantity]
+    if layout.having("series") and not values:  # What stands between a series and its unit.
+        values = [name for name, after in pairwise(roles) if name in unknown and roles[after] == "unit"]
     wide = unknown != layout.having(None) and "entity_id" not in map(key, roles)
     if values and layout.having("series", "device") and not wide:
         return layout._replace(value=values[0])
@@ -55,10 +72,8 @@ def find(block: pl.DataFrame, options: Options, notes: Notes) -> Layout:
     unknown = [name for name in unknown if not layout.meanings.get(name, Meaning()).quantity]
     if layout.time:
         known = [layout.time.text.alias("\0"), *map(pl.col, layout.rooms)]
-        roles |= dict.fromkeys(
-            [name for name in unknown + layout.having("unit") if _tells_apart(block, known, name)][:1],
-            "device",
-        )
+        if telling := _tells_apart(block.head(100_000), known, unknown + layout.having("unit")):
+            roles[telling] = "room" if layout.having("room") else "device"
     return layout
 
 
@@ -104,12 +119,13 @@ def _counts_up(cells: pl.Series) -> bool:
     return (cells.str.strip_chars().cast(pl.Int64, strict=False).diff().drop_nulls() == 1).mean() == 1
 
 
-def _tells_apart(block: pl.DataFrame, known: list[pl.Expr], name: str) -> bool:
-    """Whether times come again and again, once for each of a column's few values."""
-    block = block.head(100_000)
-    return (
-        1 < block[name].n_unique() <= len(block) / 2
-        and block.select(known).n_unique() <= 0.6 * len(block)
-        and block.select(*known, name).n_unique() == len(block)
-        and not block[name].str.contains(r"^-?\d+[.,]\d+$").any()
-    )
+def _tells_apart(block: pl.DataFrame, known: list[pl.Expr], names: list[str]) -> str | None:
+    """The column for each of whose few values the times come again."""
+    times = block.select(known)
+    if not names or times.n_unique() > 0.6 * len(block):
+        return None
+    for cells in map(block.get_column, names):
+        few = 1 < cells.n_unique() <= len(block) / 2 and not cells.str.contains(r"^-?\d+[.,]\d+$").any()
+        if few and times.hstack([cells]).n_unique() == len(block):
+            return cells.name
+    return None

@@ -39,6 +39,7 @@ class Notes:
     def insist(self) -> None:
         """For a table with nothing sure to grade: ask for each guess to be confirmed, or else one unit."""
         open_ = [each for each in self.questions if each.header and each.offered[0].unknown]
+        open_ = [each for each in open_ if not each.answers[0].unknown]  # Those have no guess.
         open_.sort(key=lambda each: len(each.answers))
         guessed = {each.answers[0].value: each for each in reversed(open_) if not each.insisted().offered[1:]}
         needed = guessed.values() or open_[:1]

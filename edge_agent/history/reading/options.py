@@ -14,7 +14,7 @@ from edge_agent.history.reading.headers import ASKED, Meaning, meaning, role, un
 from edge_agent.history.reading.questions import UNKNOWN
 
 ORDERS = ("dmy", "mdy", "ymd")
-_ROLES = ("ignore", "time", "room", "series", "value", "unit", "vote", "voter")
+_ROLES = ("ignore", "time", "room", "series", "value", "unit", "vote", "voter", UNKNOWN)
 MIXED = "mixed"
 """The unit of a temperature that is partly in °C and partly in °F."""
 SIDES = ("indoors", "outdoors")

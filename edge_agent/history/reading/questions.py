@@ -48,8 +48,8 @@ def ignore(header: str) -> Answer:
     return column(header, "ignore", "is of no use")
 
 
-def ungraded(header: str, quantity: str) -> Answer:
-    spec = f"{quantity.rpartition('_')[0] or quantity}:{UNKNOWN}"
+def ungraded(header: str, quantity: str = "") -> Answer:
+    spec = f"{quantity.rpartition('_')[0] or quantity}:{UNKNOWN}".removeprefix(":")
     return column(header, spec, "is unknown; it is not graded, and the room is incomplete")
 
 

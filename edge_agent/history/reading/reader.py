@@ -21,7 +21,7 @@ from edge_agent.history.reading.instants import with_instants
 from edge_agent.history.reading.notes import Notes, NothingToRead
 from edge_agent.history.reading.options import ORDERS, SIDES, Options, key, keys
 from edge_agent.history.reading.questions import Answer, Question, Questions, column
-from edge_agent.history.reading.table import Table
+from edge_agent.history.reading.table import MAX_SERIES, Table
 from edge_agent.history.reading.times import CLOCK, OFFSET
 from edge_agent.history.reading.vocabulary import GRADED_ALONE
 
@@ -209,6 +209,9 @@ def _understand(table: Table, hints: Hints, options: Options, notes: Notes, fahr
     choice = columns.choose(parts, table, options, notes, fahrenheit)
     if not (readings := choice.readings):
         raise _no_readings(table, notes)
+    places = {room for part in parts for room in part["room"].unique()}
+    if len(places) * (1 if table.long else len(readings)) > MAX_SERIES:
+        raise InputError(f"The file has over {MAX_SERIES:,} rooms, the limit. Export fewer.")
     frame = in_order(columns.convert(parts, readings, ours, options, notes))
     frame.replace_column(frame.get_column_index("time"), frame["time"].cast(pl.Datetime("us")))
     wanted = OUTDOORS.values() if table.outside else ()

@@ -148,7 +148,8 @@ class Sorter:
             self.notes.leave_out(other.header, f"{best.header!r} is used")
             return False
         chips = best.meaning.chip != other.meaning.chip if same else _is_chip(other.meaning.label)
-        if chips and self._in_one_case([best, other]):
+        twins = same and not self.long and "b" in (best.meaning.chip, other.meaning.chip)
+        if twins or (chips and self._in_one_case([best, other])):
             if self.long:  # Its series have no row in common.
                 self.notes.leave_out(other.header, f"{best.header!r} is used")
             return not self.long
@@ -191,7 +192,7 @@ def _share(rooms: dict[str, Readings]) -> dict[str, Readings]:
     }
 
 
-def _rank(reading: Interpretation) -> tuple[int, bool, bool, bool]:
+def _rank(reading: Interpretation) -> tuple[float, bool, bool, bool]:
     """A CO2 sensor warms its own thermometer."""
     meaning = reading.meaning
     return meaning.rank, bool(meaning.label), not reading.column.unit, meaning.chip.startswith("scd")

@@ -11,11 +11,14 @@ from edge_agent.core.quantities import OUTDOORS, QUANTITIES
 from edge_agent.errors import InputError
 from edge_agent.history.log import VOTE, VOTER
 from edge_agent.history.reading import cells, layout, times, zones
+from edge_agent.history.reading.delimited import MAX_COLUMNS, check_filled
 from edge_agent.history.reading.headers import Meaning, fits, last_word, meaning, role, unit_named
 from edge_agent.history.reading.layout import Layout
 from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options, key, keys
+from edge_agent.history.reading.questions import UNKNOWN
 from edge_agent.history.reading.times import CLOCK, OFFSET
+from edge_agent.history.reading.vocabulary import COMMON
 
 MAX_SERIES = 20_000
 ZONE, ESTIMATED = "\0zone", "\0estimated"
@@ -46,7 +49,7 @@ class Table:
         self._options, self._notes, self.outside = options, notes, outside
         self._layouts: dict[tuple[str, ...], Layout] = {}
         self._parts: defaultdict[str | None, list[pl.DataFrame]] = defaultdict(list)
-        self._mark = options.decimal
+        self._mark, self._apart = options.decimal, False
         self.columns: dict[Column, None] = {}
         self.headers: dict[str, None] = {}
         """And the names of a long table's series."""
@@ -70,7 +73,8 @@ class Table:
 
     @property
     def long(self) -> bool:
-        return any(each.value for each in self._layouts.values())
+        """Whether its series have rows of their own."""
+        return self._apart or any(each.value for each in self._layouts.values())
 
     @property
     def ours(self) -> bool:
@@ -89,18 +93,36 @@ class Table:
         """With their roles."""
         return {name: each.roles[name] for each in self._layouts.values() for name in each.rooms}
 
+    @property
+    def empty(self) -> dict[str, Meaning]:
+        """The columns that name a reading, and have no cell."""
+        filled = {column.header for column in self.columns}
+        names = (name for each in self._layouts.values() if not each.value for name in each.having(None))
+        return {
+            name: self.meaning(name) for name in names if name not in filled and self.meaning(name).quantity
+        }
+
     def take(self) -> list[pl.DataFrame]:
         """One frame for a wide table, and one for each series of a long one. The table lets go of them."""
+        wide = self._parts.get(None, [])  # Where the header changes, each row gets every column.
+        check_filled(sum(map(len, wide)), len(self.columns), 5 * sum(len(each) * each.width for each in wide))
         return [pl.concat(self._parts.pop(name), how="diagonal", rechunk=False) for name in [*self._parts]]
 
     def add(self, block: pl.DataFrame) -> None:
         # Polars would take a header such as ^a$ or * for a pattern.
         block = block.rename(lambda name: re.sub(r"^(?=\*$|\^)", " ", name))
-        block = block.filter(pl.any_horizontal(False, pl.exclude(LINE).is_not_null()))
-        if block.is_empty():
+        parts = layout.side_by_side(block, self._options)
+        self._apart |= bool(parts[1:])
+        for part in parts:
+            self._add(part, part.columns[1] if parts[1:] else None)
+
+    def _add(self, block: pl.DataFrame, series: str | None) -> None:
+        if (block := block.filter(pl.any_horizontal(False, pl.exclude(LINE).is_not_null()))).is_empty():
             return
         headers = tuple(block.drop(LINE).columns)
         if headers not in self._layouts:
+            if len(set(headers).union(*self._layouts)) > MAX_COLUMNS:
+                raise InputError(f"The headers name over {MAX_COLUMNS:,} columns, the limit. Split the file.")
             self._layouts[headers] = layout.find(block.drop(LINE), self._options, self._notes)
             self._meanings |= self._layouts[headers].meanings
             self.headers |= dict.fromkeys(headers)
@@ -117,7 +139,7 @@ class Table:
             self._notes.count(repr(name), "not a vote from -3 to 3", block[LINE].filter(votes.is_nan()))
             block = block.with_columns(votes.fill_nan(None).alias(f"\0{VOTE}"))
         if found.value is None:
-            self._add_wide(block, found)
+            self._add_wide(block, found, series)
         else:
             self._add_long(block, found, found.value)
 
@@ -142,10 +164,12 @@ class Table:
         self._notes.count("rows", "no readable time", unread.filter(filled, ~comment)[LINE])
         return block.drop_nulls(CLOCK)
 
-    def _add_wide(self, block: pl.DataFrame, found: Layout) -> None:
-        for name in found.having("time", "ignore"):
+    def _add_wide(self, block: pl.DataFrame, found: Layout, series: str | None) -> None:
+        for name in found.having("time", "ignore", UNKNOWN):
             self._notes.leave_out(name, "as asked" if self._options.spec(name) else "not needed")
-        filled = [name for name in found.having(None, "value") if block[name].count()]
+        if found.having(UNKNOWN):
+            self.unreadable |= {(name, "") for name in COMMON}
+        filled = [name for name in found.having(None, "value") if not cells.is_blank(block[name])]
         if "missing" in filled and "room" in block and self.ours:
             filled.remove("missing")
             for room, names in block.select("room", "missing").drop_nulls("missing").unique().rows():
@@ -160,7 +184,7 @@ class Table:
                 wanted[header] = block[header], block[found.units[header]] if header in found.units else None
             elif header not in self.unknown and self.meaning(header) == Meaning():
                 self.unknown[header] = block[header].drop_nulls().head(1000)
-        self._keep(None, block, [each for values in self._read(wanted) for each in values])
+        self._keep(series, block, [each for values in self._read(wanted) for each in values])
 
     def _add_long(self, block: pl.DataFrame, found: Layout, value: str) -> None:
         naming = [name for name, role in found.roles.items() if role in ("series", "device")]

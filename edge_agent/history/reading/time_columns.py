@@ -11,6 +11,8 @@ from edge_agent.history.reading.questions import column
 from edge_agent.history.reading.times import CLOCK, EXCEL_1970, OFFSET, TIME_OF_DAY, parse
 from edge_agent.history.reading.zones import DAY_US
 
+_TRIED = 50
+"""Columns. Each takes milliseconds."""
 _TIME_LIKE = r"\d[-/.]\w+[-/.]\d|\d:\d\d"
 _EXCEL_NO_DAY = r"^1899-12-3\d "
 _CLOCK_ALONE = rf"(?:{_EXCEL_NO_DAY}|^\D*)(?:{TIME_OF_DAY}|\d\d?\.\d\d\.\d\d$)"
@@ -29,13 +31,14 @@ def find(block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Sou
     samples = {name: block[name].drop_nulls().head(200) for name in names}
     samples = {name: cells for name, cells in samples.items() if len(cells)}
     named = [name for name in samples if roles[name] == "time"]
-    parsed = {
-        name: parse(cells)
+    likely = [
+        name
         for name, cells in samples.items()
         if name in named
         or (re.fullmatch(r"(?i)t|column \d+|unnamed.*", name) and _mostly(cells, rf"{_TIME_LIKE}|\d{{5}}"))
         or (not meaning(name).quantity and _mostly(cells, _TIME_LIKE))
-    }
+    ]
+    parsed = {name: parse(samples[name]) for name in likely[:_TRIED]}
     dated = [name for name, times in parsed.items() if 2 * times[CLOCK].count() >= len(times)]
     days = [name for name in dated if (parsed[name][CLOCK] % DAY_US == 0).all()]
     clocks = [name for name in parsed if name not in dated and _mostly(samples[name], _CLOCK_ALONE)]
@@ -59,7 +62,7 @@ def find(block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Sou
         headers = [part["year"], part["month"], part["day"]]
         text = pl.concat_str(headers, separator="-")
     elif named or clocks:
-        return _without((named or clocks)[0], block, roles, notes)
+        return _without(named or clocks, block, roles, notes)
     else:
         return None
 
@@ -72,7 +75,7 @@ def find(block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Sou
             minute = pl.col(clock[1]).str.strip_chars().str.zfill(2) if clock[1:] else "00"
             text += " " + pl.col(clock[0]).str.strip_chars() + ":" + minute
         elif unread := [name for name in named if name not in dated]:
-            return _without(unread[0], block, roles, notes)
+            return _without(unread, block, roles, notes)
     halves = [name for name, cells in samples.items() if _mostly(cells, r"(?i)^\s*[ap]m\s*$")][:1]
     return Source(headers + halves, pl.concat_str(text, *halves, separator=" ") if halves else text)
 
@@ -92,15 +95,18 @@ def _is_elapsed(cells: pl.Series) -> bool:
     return not counts.has_nulls() and len(steps) > 1 and (steps > 0).all() and counts[0] <= 100 * steps[0]
 
 
-def _without(header: str, block: pl.DataFrame, roles: dict[str, str | None], notes: Notes) -> Source | None:
-    cells = block[header].drop_nulls()
-    # `time_of_flight` is no clock, where its numbers are none.
-    other = cells.head(200).str.contains(r"^\s*-?[\d.]+\s*$").all() and not only_roles(header)
-    if not (other or _is_elapsed(cells)):
-        notes.ask(
-            f"Cannot read {cells[0][:40]!r} in {header!r} as a date and time. "
-            "Write times such as 2026-03-01 14:30, or grade without it.",
-            column(header, "ignore", "is not needed, so that each row is graded as daytime"),
-        )
-    roles[header] = "ignore"
+def _without(
+    headers: list[str], block: pl.DataFrame, roles: dict[str, str | None], notes: Notes
+) -> Source | None:
+    for header in headers:
+        cells = block[header].drop_nulls()
+        # `time_of_flight` is no clock, where its numbers are none.
+        other = cells.head(200).str.contains(r"^\s*-?[\d.]+\s*$").all() and not only_roles(header)
+        if not (other or _is_elapsed(cells)):
+            notes.ask(
+                f"Cannot read {cells[0][:40]!r} in {header!r} as a date and time. "
+                "Write times such as 2026-03-01 14:30, or grade without it.",
+                column(header, "ignore", "is not needed, so that each row is graded as daytime"),
+            )
+        roles[header] = "ignore"
     return find(block, roles, notes)

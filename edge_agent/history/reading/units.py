@@ -77,7 +77,8 @@ class Settler:
     notes: Notes
     indexes: bool
     """Whether VOC and NOx are the two indexes of a Sensirion sensor."""
-    fahrenheit: bool = False
+    fahrenheit: float = 0
+    """By how many the temperatures in °F outnumber the others."""
 
     def __call__(self, column: Column, found: Meaning, values: pl.Series) -> Interpretation | None:
         """None if its values are no readings in any unit."""
@@ -101,7 +102,7 @@ class Settler:
             problem, offers = f"has no unit, and may be a raw count and not lux: {sign}", ["lx"]
         elif name == "outdoor_c" and unit is None and doubted:
             hot = (sample.quantile(0.95) or 0) > 50
-            unit = "K" if median > 200 else "°F" if self.fahrenheit or hot else "°C"
+            unit = "K" if median > 200 else "°F" if self.fahrenheit > 0 or hot else "°C"
             remarks.append(f"in {unit}, going by its values and the room's")
         elif own == "°C" and name == inside and _is_mixed(sample):
             problem, offers = "seems to be partly in °C and partly in °F", [MIXED]
@@ -134,7 +135,8 @@ class Settler:
             answers += [ungraded(column.header, name), ignore(column.header)]
             self.notes.ask(f"{column.header!r} {problem}.", *answers)
             name, unit = (name, offers[0]) if offers else (v.INDEXES[name], None)
-        self.fahrenheit |= unit == "°F" and name == inside
+        if own == "°C" and name == inside:
+            self.fahrenheit += 1 if unit == "°F" else -1
         return self._interpretation(column, found._replace(quantity=name), unit, remarks)
 
     def _interpretation(

@@ -25,16 +25,16 @@ NAMES = {
     "illuminance_lx": """illuminance illum illumination light lightlevel lightintensity brightness
         luminosity 照度 光照 光照度 光照强度 beleuchtungsstarke beleuchtungsstaerke beleuchtung helligkeit
         ldr photoresistor photocell licht eclairement luminosite lumiere iluminancia iluminacion
-        luminosidad luz""",
+        luminosidad luz luminosidade luminosita illuminamento verlichting""",
     "cri": "cri ra colourrendering colorrendering 显色指数 farbwiedergabe farbwiedergabeindex irc",
     "cct_k": """cct colourtemperature colortemperature colourtemp colortemp 色温 farbtemperatur
         temperaturedecouleur temperaturadecolor""",
-    "sound_dba": """sound soundlevel soundpressure noise spl spla laeq leq laeqdt laeq1s leqdt laf las
-        loudness 噪声 噪音 声级
+    "sound_dba": """sound soundlevel soundpressure noise spl spla laeq leq laf las
+        loudness 噪声 噪音 声级 騒音
         larm laerm larmpegel schall lautstarke schallpegel schalldruckpegel gerauschpegel bruit niveausonore
-        ruido sonido nivelsonoro""",
+        ruido sonido nivelsonoro rumore geluid geluidsniveau buller halas hluk""",
     "co2_ppm": """co2 c02 rco2 carbondioxide 二氧化碳 kohlendioxid kohlenstoffdioxid dioxydedecarbone
-        dioxidodecarbono anidridecarbonica
+        dioxidodecarbono anidridecarbonica koldioxid 二酸化炭素
         eco2 co2eq co2e co2equivalent equivalentco2 estimatedco2""",
     "hcho_ugm3": "hcho ch2o formaldehyde formaldehyd formaldehido 甲醛",
     "tvoc_ugm3": """tvoc tvocs voc vocs etvoc bvoc volatileorganiccompound volatileorganiccompounds
@@ -58,6 +58,9 @@ NAMES = {
 
 GRADED_ALONE = {*FACTORS, "temperature_c", "voc_index"} - {"air_speed_ms"}
 
+COMMON = ("illuminance_lx", "sound_dba", "co2_ppm", "pm25_ugm3", "tvoc_ugm3")
+"""A column that is wholly unknown may be any of these, so the room lacks each that no other gives."""
+
 MOTION = {"motion", "pir", "movement", "bewegung", "mouvement", "movimiento", "人体感应"}
 """A detector that misses people who keep still, so its `occupied` is an estimate."""
 
@@ -66,8 +69,13 @@ SYMBOLS |= MOTION
 """Short enough to be part of something else, so any other name in the header comes first."""
 
 EQUIVALENT = {"laeq", "leq"}
-INTERVAL = {"laeqdt", "laeq1s", "leqdt"}
-"""Of a sound meter's levels, those to grade. Beside the interval's, a plain one runs from the start."""
+PERIOD = r"""(?i)(?<=eq)[ ,_(]*(?:dt|(\d+) ?(ms|s|sec|m|min|h|hr|["']))(?![^\W_])"""
+"""Of an equivalent level. Beside a short interval's, a plain one runs from the start."""
+SECONDS = {"ms": 0.001, "s": 1, "sec": 1, '"': 1, "m": 60, "min": 60, "'": 60, "h": 3600, "hr": 3600}
+GLIDING = ('"', "'")
+"""`LAeq5"` is of a row's last seconds, and not of its interval."""
+OCTAVES = {"250", "500", "1000"}
+"""Where sound columns are numbered so, the numbers are bands and not rooms."""
 
 ESTIMATES = {"eco2", "co2eq", "co2e", "co2equivalent", "equivalentco2", "estimatedco2"}
 """A metal-oxide sensor infers these from other gases."""
@@ -124,17 +132,32 @@ DUST = {"dust", "pm", "particles", "particulates", "feinstaub", "粉尘"}
 SPELLINGS = {
     r"pm ?1[._,p]0(?!\d)": "pm1",
     r"(?<=[015]) ?[mµμu]m[ _]weight": "",
+    r"(?<![a-z])pm(?=in|out)": "pm ",
     r"(?<=sds_)p1$|(?<=sds011_)p1$": "pm10",
     r"(?<=sds_)p2$|(?<=sds011_)p2$": "pm25",
     r"temp[a-z]*[ _]from[ _]hum[a-z]*": "raw temp",
     r"co2(?=\d)": "co2 ",
     r"(?<![^\W_])r\.(?= ?(?:$|[(\[%]|hum|feu|luftf))": "rel ",
     r"lighting(?=.*(?:sensor|level))": "light",
-    r"(?<![a-z])oat(?![a-z])": "oa temp",
+    r"(?<![a-z])oa[-_. ]?t(?![a-z])": "oa temp",
+    r"[(\[]k?wh?[)\]]|_kwh?$": " power",
+    r"^kelvin$": "cct",
     r"(?<!\d)0 ?(?:-|–|\.\.) ?(?:255|102[34]|409[56])(?!\d)": " adc",
     r"^mh[-_ ]?z\d+\w?$|^\W*ppm\W*$": "gas ppm",
 }
 """Put right before a header is split: without its point, `PM1.0` would be `PM10`."""
+
+NOTATIONS = {
+    r"l(?:[cz][fsi]?(?:eq|max|min|pk(?:max)?|peak|e)|[cz][fs]|c-a)": "sound unweighted",
+    r"la?[fsi]?(max|min|peak)": r"sound \1",
+    r"la?[fs]?[15]0(?![\d.])": "sound peak",
+    r"la(?:ieq|ft\d(?:eq)?|pk(?:max)?|[fs][\d.]+%?)|la?9[059]|ltm\d|(?-i:LAE|T?LAV)": "sound statistic",
+    r"(la?eq)[ ,_]*total": r"\1 overall",
+    r"1/[13](?= ?l[acz])": "octave",
+    r"(?:pm[ _][cm]|mc)[ _](?=\d)": "pm",
+    r"(?:pm[ _]n|nc)[ _](?=\d)": "count pm",
+}
+"""Sound meters' levels, and dust by mass or by number. Beside another quantity, as in `L10 CO2`, a room."""
 
 ALSO_NAMES = "core energy power board printer phone signal battery pool water body boiler roof ground kiln"
 """`Battery temperature` is a device's, but `Battery room CO2` and `Energy centre noise` are a room's."""
@@ -144,12 +167,13 @@ OUTSIDE = """outdoor outdoors outside oa oat weather garden garten jardin yard b
 OUTSIDE_IF_ALONE = {"out", "ext"}
 """`T_out` is the outdoors, but `AHU 2 temp out` is not."""
 
-STAND_INS = """max maximum peak highest high lamax lmax l10 l50 la10 la50 laf10 laf50 daily 24h 24hr 24hour
-    最高 最大 maxima maximale maxi min minimum lowest low
+STAND_INS = """max maximum peak highest high daily 24h 24hr 24hour
+    最高 最大 maxima maximale maxi min minimum lowest low operative
     return extract exhaust abluft reprise retorno 回风"""
 """Not the room's reading where a better column gives that. Where none does, the user is asked."""
 
 UNGRADABLE = {"aqi", "index", "score", "rating", "quality", "status", "rate", "adc", "voltage", "ticks"}
+UNGRADABLE |= {"unweighted", "hz", "khz", "octave", "histogram", "statistic", "overall", "cumulative"}
 """`PM2.5 AQI` cannot be graded, but shows that the room's PM2.5 is measured."""
 
 ROOM_WORDS = "room wing block studio shop tunnel centre center suite ward house raum zimmer salle sala"
@@ -168,17 +192,17 @@ NOT_READINGS = {
         baseline 设定 设置 目标 阈值 报警 soll sollwert grenzwert consigne cible seuil consigna objetivo
         umbral""",
     "about the device": """battery batt bat cpu processor esp32 disk printer phone gpu soc chip board pcb
-        core mcu rtc devicetemperature heater voltage signal rssi linkquality uptime status error flag
+        core mcu rtc devicetemperature heater voltage signal rssi snr linkquality uptime status error flag
         quality accuracy adc resistance ticks power energy 电池 电量 状态 batterie akku bateria""",
-    "derived from other readings": """dew dewpoint dewpt dpt dp frost wetbulb wb wbgt heatindex humidex
+    "derived from other readings": """dew dewpoint dewpt dpt dp td tdp frost wetbulb wb wbgt heatindex humidex
         windchill feels feelslike apparent perceived operative absolute abs ratio specific vpd index aqi
         score rating grade belief pmv ppd annoyance delta diff difference change trend rate std stddev sd
         variance 露点 湿球 体感 绝对 指数 taupunkt gefuhlte rosee ressentie absolue indice rocio
         sensacion absoluta""",
     "a statistic, not the level at the time": """min max minimum maximum peak high low highest lowest
-        running overall slope longterm lta
-        lamax lamin lmax lmin l10 l50 l90 la10 la50 la90 laf10 laf50 laf90 cumulative daily 24h 24hr
+        running overall slope longterm lta prev previous histogram statistic cumulative daily 24h 24hr
         24hour 最高 最低 最大 最小 maxima minima maximale minimale maxi mini""",
+    "not the A-weighted level of the whole spectrum": "unweighted hz khz octave",
     "not graded": """pressure pm1 pm01 pm4 pm03 pm05 so2 uv uvi ir infrared
         count counts numberconcentration nh3 ammonia ch4 methane lpg h2s o2 ethanol benzene emission
         emissions 气压 luftdruck pression presion""",
@@ -186,12 +210,13 @@ NOT_READINGS = {
 
 PREFERRED = """indoor indoors inside in room zone space 室内 innen raum zimmer interieur interieure interior
     weatherstationindoor corrected calibrated compensated"""
-SECOND_BEST = "raw uncorrected uncompensated cf1 atmb standard internal"
+SECOND_BEST = "raw uncorrected uncompensated cf1 standard internal"
 
 FILLERS = """sensor sensors binary air ambient relative rel level value reading concentration conc mean
     avg average median current measured total mass atm of the deg degrees intensity realtime 1min 5min
-    10min 2min 20min 60min env 15min 30min 水平 相对 空气 环境 浓度 平均 值 总 度 luft wert konzentration
-    gehalt mittelwert de du d la taux niveau ambiante moyenne del relativa nivel concentracion ambiente"""
+    10min 2min 20min 60min fast slow lin env 15min 30min 水平 相对 空气 环境 浓度 濃度 平均 值 总 度
+    luft wert konzentration gehalt mittelwert de du d la taux niveau ambiante moyenne
+    del relativa nivel concentracion ambiente"""
 
 HARMLESS = """airquality highschool highstreet channel probe kanal noname gardenroom gardenoffice poolroom
     boilerroom printerroom phoneroom phonebooth corezone
@@ -205,6 +230,8 @@ MODEL = r"""(?ix) (?<![^\W_]) (?:
         | (?:dps\ ?3|lps\ ?2|hts\ ?2)\d ) [a-z]+\ ?\d\w*
     | esp (?!\ ?\d) ) (?![^\W_])"""
 """Of a sensor. The rest of its label is the device or the room that it is in."""
+CHANNEL = r"(?i)(?:(?<=atm)|(?<=alt)|(?<=cf.1))[_ ]([ab])(?=$| ?[(\[])"
+"""One of a particle counter's two lasers. They sample the same air, even where they disagree."""
 WARM_CHIP = r"(?i)esp|mh ?z"
 """A model whose temperature is its own, more than the air's."""
 CHIP = r"(?:ens|sen|si|am|ds|bh) ?\d\w*"
@@ -229,7 +256,7 @@ ROLES = {
     "series": """series entity entityid field measurement measurand parameter metric variable quantity
         type topic key point tag tags item channel property 参数 指标 项目 messgrosse parametre grandeur
         parametro""",
-    "value": "value state reading val result 值 数值 wert messwert valeur valor",
+    "value": "value presentvalue state reading val result 值 数值 wert messwert valeur valor",
     "unit": "unit units tempunit uom unitofmeasurement 单位 einheit unite unidad",
     "estimated": "estimated",
     "vote": """vote votes thermalvote thermalsensation thermalsensationvote sensationvote tsv

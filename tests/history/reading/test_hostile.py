@@ -83,6 +83,11 @@ def wide(header, cell):
     return "time" + "".join(map(header.format, range(1991))) + "\n" + cell
 
 
+def changing(headers, columns, rows):
+    names = ("".join(f",Wing{at}x{place} co2" for place in range(columns)) for at in range(headers))
+    return "".join(f"time{each}\n" + f"{ROW[:16]}{',600' * columns}\n" * rows for each in names)
+
+
 # fmt: off
 FILES = {
     "far corner": (lambda: workbook([(1_048_575, 16_383, "x")]), "1,048,576 rows and 16,384 columns"),
@@ -105,6 +110,13 @@ FILES = {
     "header and units again": (lambda: f"time,co2\n,ppm\n{ROW}" * 5000, "5000 rows"),
     "two headers in turns": (lambda: f"time,co2\n{ROW}time,lux\n{ROW}" * 2500, "changes over"),
     "one word across": (lambda: "time" + ",co2" * 5000 + f"\n{ROW}", "limit is 2,000"),
+    "ever other columns": (lambda: changing(99, 200, 1), "over 2,000 columns"),
+    "a room for each header": (lambda: changing(99, 20, 100), "only a few cells"),
+    "rooms by rooms": (lambda: "room" + "".join(f",Wing{at} co2" for at in range(150)) + "".join(
+        f"\nr{at}" + ",600" * 150 for at in range(150)), "over 20,000 rooms"),
+    "a zone a row": (lambda: "time,co2,timezone\n" + "".join(
+        f"{ROW[:-1]},Z{at}\n" for at in range(20_000)), "over 100 names"),
+    "many times": (lambda: "co2" + ",time" * 500 + "\n600" + ",x" * 500, "Cannot read 'x'"),
     "one word in a line": (lambda: f"time,co2\n{ROW}{'time ' * 50_000}\n", "1 rows"),
 }
 # fmt: on

@@ -211,7 +211,7 @@ def test_a_room_is_named_as_its_header_spells_it(read):
 
 @pytest.mark.parametrize(
     ("header", "cells"),
-    [("LAS;LAF90;LAeq", "50;40;52"), ("illuminance;illuminance_lux", "21000;126"), ("eCO2;CO2", "900;600"), ("Kiln temp;Temp", "40;21"), ("pm2_5_atm_b;pm2_5_atm", "6;5")],
+    [("LAS;LAF90;LAeq", "50;40;52"), ("illuminance;illuminance_lux", "21000;126"), ("eCO2;CO2", "900;600"), ("Kiln temp;Temp", "40;21")],
 )  # fmt: skip
 def test_of_rivals_the_one_that_stands_for_the_room_is_read(read, header, cells):
     (row,) = read(table(header, cells)).rows()
