@@ -18,7 +18,7 @@ from edge_agent.context.outdoors import MEAN, MEAN_STALE, RunningMean
 from edge_agent.context.presence import EMPTY_BELOW, WATCHED, Presence
 from edge_agent.context.screen import frozen
 from edge_agent.context.stage import Rows, in_context
-from edge_agent.core.context import BITS, CONTEXT, RADIANT, missing_bits, missing_names
+from edge_agent.core.context import BITS, CONTEXT, missing_bits, missing_names
 from edge_agent.core.quantities import QUANTITIES
 from edge_agent.history.log import LOCAL, VOTE, VOTER, Log
 from edge_agent.votes.logs import lesson_columns
@@ -82,8 +82,7 @@ def _missing(log: Log) -> pl.Series:
     """A blank cell is a missing sensor, in a room that has a column for it."""
     frame, whole = log.frame, {each.name for each in log.frame if not each.has_nulls()}
     blank = [name for name in _LOGGED if name in frame and name not in whole]
-    measured = {room: _LOGGED & names for room, names in log.measured.items()}
-    measured |= {room: its | {"temperature_c"} for room, its in measured.items() if its.intersection(RADIANT)}
+    measured = {room: _LOGGED & log.expected(room) for room in log.measured}
     unread = {name for names in measured.values() for name in names if name not in frame}
     if not (blank or unread):
         return pl.repeat(0, len(frame), dtype=pl.Int64, eager=True).alias("missing_bits")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from edge_agent.core.context import RADIANT
 from edge_agent.core.quantities import QUANTITIES
 
 LOCAL = pl.col("time") + pl.duration(minutes=pl.col("offset"), time_unit="us")
@@ -58,6 +59,11 @@ class Log:
     @property
     def timed(self) -> bool:
         return not self.frame["time"].has_nulls()
+
+    def expected(self, room: str) -> frozenset[str]:
+        """What the room measures, and what that cannot be graded without."""
+        measured = self.measured.get(room, frozenset())
+        return measured if measured.isdisjoint(RADIANT) else measured | {"temperature_c"}
 
     def rows(self) -> Iterator[Row]:
         for part in self.frame.iter_slices(10_000):

@@ -1,6 +1,9 @@
 """No false all-clear."""
 
+import json
 import random
+import subprocess
+import sys
 from datetime import datetime
 from math import nan
 
@@ -207,6 +210,12 @@ def test_in_a_log_a_frozen_sensor_and_a_blank_draught_are_missing():
     assert graded["missing"].gather([53 * 6, 55 * 6]).to_list() == ["air_speed_ms", "air_speed_ms co2_ppm"]
 
 
-def test_a_log_of_a_globe_alone_names_the_temperature_that_it_lacks():
-    graded = grade_log(frame(2, 10, globe_c=38, co2_ppm=500))
-    assert set(graded.select("grade", "partial", "missing").rows()) == {("good", True, "temperature_c")}
+def test_a_log_of_a_globe_alone_names_the_temperature_that_it_lacks(tmp_path):
+    frame(24, 10, globe_c=38, co2_ppm=500).write_csv(path := tmp_path / "hall.csv")
+    assert set(grade_log(path).select("grade", "partial", "missing").rows()) == {
+        ("good", True, "temperature_c")
+    }
+    command = [sys.executable, "-m", "edge_agent", "report", path, "--output", tmp_path / "report.json"]
+    subprocess.run(command, check=True, capture_output=True)
+    (room,) = json.loads((tmp_path / "report.json").read_text())["rooms"]
+    assert (room["grade"], room["incomplete"]) == (None, ["temperature_c"])

@@ -144,7 +144,7 @@ def timelines(log: Log, setting: Setting) -> dict[str, Timeline]:
     )
     found = {}
     for rows in frame.partition_by("room") if log.rooms[1:] else [frame]:
-        expected = log.measured.get(room := rows["room"][0], ())
+        expected = log.expected(room := rows["room"][0])
         measured = [name for name in QUANTITIES if name in expected or (name in rows and rows[name].count())]
         named = {name for names in rows["estimated"].unique() for name in names.split()}
         estimates = [name for name in measured if name in named or name not in (expected or log.quantities)]
