@@ -1,12 +1,11 @@
 """A sensor that freezes at a clean value does not pass for clean air, and one that rests raises no alarm."""
 
-from pathlib import Path
-
 import polars as pl
 import pytest
 
 from edge_agent.history import grade_log, read_log
 from tests.context.rig import frame
+from tests.support.public import public
 
 SATURDAY = 5 * 24
 
@@ -138,8 +137,6 @@ def test_an_unheated_school_with_co2_on_its_floor_stays_on_holiday(site):
 
 @pytest.mark.parametrize("name", ["awair_omni.csv", "airthings_view.csv", "sensing_influx_ui.csv"])
 def test_real_monitors_that_rest_on_a_floor_are_believed(name):
-    if not (path := Path(__file__).parents[3] / "shared/data/logs" / name).exists():
-        pytest.skip("The sample logs are not here.")
-    log = read_log(path)
+    log = read_log(public(f"logs/{name}"))
     for profile in ("office", "home"):
         assert grade_log(log, profile).select(log.quantities).equals(log.frame.select(log.quantities))
