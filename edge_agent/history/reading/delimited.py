@@ -66,7 +66,7 @@ def _is_data(cells: list[str], options: Options) -> bool:
     data = [cell for cell in cells if _DATUM.fullmatch(cell)]
     if not data or any(len(cell) > 6 for cell in data):
         return bool(data)
-    return _STRAY * len(data) > len(cells) and (options.role(cells[0]) != "time" or cells[1] in data)
+    return _STRAY * len(data) > len(cells) and options.role(cells[0]) != "time"
 
 
 def _goes_on(header: Header, rows: list[tuple[str, ...]], options: Options) -> bool:

@@ -13,6 +13,8 @@ from edge_agent.history.reading.questions import column, ignore, ungraded
 _NUMBERED = r"(?i)(?:column|field|ch|channel|value|data|var|input)[ _]?\d+"
 _FEW = 10
 """So many readings may happen never to fall."""
+_SERIAL = 36_000
+"""From here up, a number may be a time."""
 _SPECS = {"temperature_c": "temperature:C", "humidity_pct": "humidity:%", "co2_ppm": "co2:ppm"}
 
 
@@ -59,7 +61,7 @@ def _is_measured(cells: pl.Series) -> bool:
     """Not text, a count of rows or of time, or a few states."""
     values = _numbers(cells)
     states = (values % 1 == 0).all() and values.is_between(0, 9).all()
-    counts = len(values) > _FEW and values.is_sorted()
+    counts = values.is_sorted() and (len(values) > _FEW or (values > _SERIAL).all())
     return 2 * len(values) > len(cells) and not (states or counts)
 
 

@@ -38,7 +38,8 @@ def side_by_side(block: pl.DataFrame, options: Options) -> list[pl.DataFrame]:
     first = next((name for name in names if options.role(name) == "time"), "\0")
     starts = [at for at, name in enumerate(names) if re.fullmatch(rf"{re.escape(first)}(?: #|\.)\d+", name)]
     tables = [names[start:end] for start, end in pairwise([0, *starts, len(names)])]
-    if not starts or not all(any(options.meaning(name).quantity for name in each) for each in tables):
+    dated = starts and block[first].str.contains(r"\d").any()
+    if not (dated and all(any(options.meaning(name).quantity for name in each) for each in tables)):
         return [block]
     ours, *theirs = ([block[name] for name in each if options.role(name) == "time"] for each in tables)
     if all(one.equals(other) for each in theirs for one, other in zip(ours, each, strict=False)):

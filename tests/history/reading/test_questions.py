@@ -44,6 +44,8 @@ OPEN = {
     "another script": ("time,Temp,이산화탄소\n2026-03-16 09:00,21,1900\n", 1, [{T: 21, CO2: 1900}]),
     "rooms alone": ("time,Kitchen,Bedroom\n2026-03-16 09:00,21.5,16.5\n", 2, [{T: 21.5}, {T: 16.5}]),
     "rooms' CO2 alone": ("time,Kitchen,Bedroom\n2026-03-16 09:00,600,1900\n", 2, [{CO2: 600}, {CO2: 1900}]),
+    "rooms' numbers alone": ("time,101,102\n2026-03-16 09:00,21.5,16.5\n", 2, [{T: 21.5}, {T: 16.5}]),
+    "a time again": ("time,,Temp,%\n2026-03-16 09:00,46097.375,21,80\n", 1, [{T: 21, RH: 80}]),
     "a zone in the header": ("Time (IST),co2\n2026-03-16 09:00,600\n", 1, [{CO2: 600}]),
     "radon": ("time,radon\n2026-03-16 09:00,4.1\n", 1, [{"radon_bqm3": 151.7}]),
     "a clock alone": ("time,it's CO\n09:00,60\n", 2, [{"co_ppm": 60}]),
