@@ -79,10 +79,17 @@ def _troubles(everything: list[Snapshot]) -> dict[str, Any]:
 
 
 def _silent_places(silent: list[Snapshot], everything: list[Snapshot]) -> list[dict[str, str]]:
-    """The sets of tags whose several rooms are all silent, as a floor's are when its gateway has died."""
-    places = Counter(tuple(room.tags.items()) for room in silent if room.tags)
-    whole = Counter(tuple(room.tags.items()) for room in everything) if places else places
-    return [dict(place) for place, count in places.most_common() if 1 < count == whole[place]][:NAMED]
+    """A tag, or else a set of them, whose several rooms are all silent, as if a floor's gateway died."""
+
+    def places(rooms: list[Snapshot]) -> Counter[tuple[tuple[str, str], ...]]:
+        sets = Counter(tuple(room.tags.items()) for room in rooms if len(room.tags) > 1)
+        return Counter((tag,) for room in rooms for tag in room.tags.items()) + sets
+
+    dead = places(silent)
+    whole = places(everything) if dead else dead
+    found = dict.fromkeys(place for place, count in dead.most_common() if 1 < count == whole[place])
+    widest = (place for place in found if len(place) == 1 or not any((tag,) in found for tag in place))
+    return [*map(dict, widest)][:NAMED]
 
 
 def _some(names: list[str]) -> dict[str, Any]:
@@ -94,9 +101,12 @@ def _group(room: Snapshot) -> int:
 
 
 def _urgency(room: Snapshot) -> tuple[int, bool, int, float, str, str]:
-    """Among dangers, carbon monoxide comes first. Silent rooms go by what was last known of them."""
+    """Among dangers, carbon monoxide comes first. Silent rooms go by what was last known of them.
+
+    Excellent rooms keep their places: their scores differ by little more than noise.
+    """
     glance = room.glance
-    score = glance.score or -_excess(room)
+    score = 0 if glance.grade == "excellent" else glance.score or -_excess(room)
     return _group(room), "co_ppm" not in glance.danger, _RANK[glance.grade], score, room.id, room.node or ""
 
 

@@ -41,13 +41,30 @@ def test_each_tile_reads_true(scene, visit):
 
 
 def test_a_dead_floor_raises_a_notice_that_leads_to_it(scene, visit):
-    scene.add()
+    for wing in "ab":
+        scene.add(wing, tags={"floor": "2", "wing": wing})
     for index in range(50):
-        scene.add(f"r{index}", tags={"floor": "3"}, **without({"co2_ppm": 600.0}, "co2_ppm"))
+        tags = {"floor": "3", "door": str(index), "wing": "ab"[index % 2]}
+        scene.add(f"r{index}", tags=tags, **without({"co2_ppm": 600.0}, "co2_ppm"))
     page = visit("#/?q=nothing")
     expect(page.locator(".notice")).to_contain_text("No readings from 50 rooms, including all of floor 3")
     button(page, "Show").click()
     expect(page.locator(".tile[data-grade=silent]")).to_have_count(50)
+
+
+def test_noise_moves_no_tile_from_under_a_finger_but_a_real_change_does(scene, visit):
+    def report(**levels):
+        for name, co2 in levels.items():
+            scene.add(name, name=name, **FINE | {"co2_ppm": float(co2)})
+
+    report(a=1210, b=1200, c=790, d=780)
+    page = visit()
+    expect(page.locator(".tile .name")).to_have_text([*"abcd"], ignore_case=True)
+    report(c=780, d=790, a=1200, b=1211)
+    expect(page.locator(".tile[data-key=b]")).to_contain_text("1211 ppm")
+    assert [each.lower() for each in page.locator(".tile .name").all_inner_texts()] == [*"abcd"]
+    report(b=1450)
+    expect(page.locator(".tile .name")).to_have_text([*"bacd"], ignore_case=True)
 
 
 def test_the_way_back_keeps_the_place_in_the_list(scene, visit):

@@ -67,6 +67,9 @@ addWords({
 });
 
 const BATCH = 60;
+/** A score must move by so much to move its tile, or noise would shuffle them under the finger. */
+const SLACK = 3;
+const RANKED = ["poor", "fair", "good"];
 
 /** How the building was left, for the way back from a room. */
 let place = { filters: "" };
@@ -91,6 +94,7 @@ export function buildingView({ signal, refresh }) {
   const element = h("div.building", heading, nodes, states, tools, groups, more);
   let limit = back.limit ?? BATCH;
   let opened;
+  let ranked = new Map();
   groups.onclick = ({ target }) => (opened = target.closest(".tile")?.dataset.key);
   signal.addEventListener("abort", () => {
     if (element.isConnected) place = { filters: `${filters}`, limit, top: scrollY, opened };
@@ -120,8 +124,25 @@ export function buildingView({ signal, refresh }) {
     return menu(key, options, chosen, (value) => filter(`tag.${key}`, value));
   }
 
+  /** The node's order, except that rooms of one grade go by the scores at which they were last ranked. */
+  function settled(rooms) {
+    const key = ({ node, id }) => `${node}/${id}`;
+    const rank = (room, was = ranked.get(key(room))) =>
+      Math.abs(room.score - was) < SLACK ? was : room.score;
+    ranked = new Map(rooms.map((room) => [key(room), rank(room)]));
+    const byScore = ({ group, state, score }) => group !== "danger" && score && RANKED.includes(state);
+    const runs = new Map();
+    for (const room of rooms) {
+      const run = byScore(room) ? `${room.group} ${room.state}` : room;
+      runs.set(run, [...(runs.get(run) ?? []), room]);
+    }
+    const order = (a, b) => ranked.get(key(a)) - ranked.get(key(b)) || key(a).localeCompare(key(b));
+    return [...runs.values()].flatMap((run) => run.sort(order));
+  }
+
   function draw(building, offline) {
-    const { total, matching, counts, rooms } = building;
+    const { total, matching, counts } = building;
+    const rooms = settled(building.rooms);
     const title = described(filters);
     document.title = `${title || t("all rooms")} · Roomgrade`;
     search.placeholder = search.ariaLabel = t("search");
