@@ -12,6 +12,8 @@ from edge_agent.core.durations import DAY, HOUR, MINUTE
 MOTION_HOLD = 15 * MINUTE
 """People who sit still are not seen."""
 _SPIKE, _CO2_HOLD = 4 * MINUTE, 10 * MINUTE
+_NOISE = 50 * MINUTE
+"""A rise that lasts longer is no sensor's noise."""
 WATCHED = 2 * HOUR
 """Less of a day's timetable than this says nothing of the day."""
 _RISE, _CREEP = 60, 70
@@ -60,11 +62,11 @@ def presence(
     if closed is not None:
         timetable = timetable & ~closed
     if co2 is not None:
-        proof, stirring, deserted = _breathing(past, co2, timetable)
+        proof, stirring, deserted, lasting = _breathing(past, co2, timetable)
         seen = seen | proof
         if air is not None:
             set_back = (air < _UNHEATED) & (co2 < _AS_OUTDOORS)
-            stirring = stirring & ~set_back  # It is the sensor's noise.
+            stirring = stirring & (lasting | ~set_back)  # Else it is the sensor's noise.
         sign = stirring | seen | (timetable & (past.since("co2 deserted", deserted) > 2 * HOUR))
         # Where people live, an open window must not pass for a holiday.
         if closed is None and profile.zone in ("business", "school") and not profile.hours.all():
@@ -72,8 +74,8 @@ def presence(
     return Presence(seen | (timetable & ~away), timetable & ~seen, stirring, deserted, sign, set_back)
 
 
-def _breathing(past: Past, co2: Array, timetable: Array) -> tuple[Array, Array, Array]:
-    """Whether CO2 proves that people are in, whether it hints at them, and whether it shows nobody.
+def _breathing(past: Past, co2: Array, timetable: Array) -> tuple[Array, Array, Array, Array]:
+    """Whether CO2 proves that people are in, hints at them, shows nobody, and has been hinting for long.
 
     It falls in any empty room. So it is proof while it rises, or stays high.
     """
@@ -88,7 +90,7 @@ def _breathing(past: Past, co2: Array, timetable: Array) -> tuple[Array, Array, 
     creep = level - past.earlier("co2 hours ago", level, 2 * HOUR, most=2)
     stirring = (rise >= _RISE) | (timetable & (creep >= _CREEP))
     quiet = (level < EMPTY_BELOW) | sinking
-    return proof, stirring, quiet & ~stirring & ~proof
+    return proof, stirring, quiet & ~stirring & ~proof, past.since("co2 unstirred", ~stirring) > _NOISE
 
 
 def _holiday(
