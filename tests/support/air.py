@@ -145,3 +145,19 @@ def simulate(room, days, random, closed=(), scale=lambda day: 1.0):
     in_hours = (minutes / 60 - start) % 24 < (end - start) % 24
     in_hours &= (minutes // 1440 % 7 < 5) | (room.kind == "bedroom")
     return Trace(MONDAY + 60 * minutes, co2.round(), in_hours, heads[minutes.astype(int)])
+
+
+def staffed(random, days, people=3, by_day=0, breaks=4, shifts=True, wind=0.08, weekends=True):
+    """A control room: `people` round the clock, each with so many `breaks` a day, and more `by_day`."""
+    minutes = np.arange(days * 1440)
+    weekday = minutes // 1440 % 7 < 5
+    in_hours = weekday & (abs(minutes / 60 % 24 - 13) < 5)
+    heads = people + by_day * in_hours + shifts * random.choice([-1, 0, 0, 0, 1], days * 3).repeat(480)
+    for start in random.choice(minutes, days * people * breaks):
+        heads[start : start + random.integers(5, 30)] -= 1
+    heads = heads.clip(0) * (weekday | weekends)
+    rate, level = random.uniform(1, 5), random.uniform(150, 450)
+    rates = rate * np.exp(np.interp(minutes, minutes[::240], random.normal(0, wind, days * 6)))
+    excess = _lagged(heads / people * level * rate / rates, np.exp(-rates / 60), level)
+    co2 = 420 + excess + random.normal(0, random.uniform(3, 15), len(minutes))
+    return Trace(*(each[::5] for each in (MONDAY + 60.0 * minutes, co2.round(), in_hours, heads)))

@@ -11,7 +11,7 @@ from edge_agent.core.durations import DAY
 from edge_agent.core.quantities import LOWEST_CO2
 from edge_agent.history.analysis.change import weigh_against_neighbours
 from edge_agent.history.analysis.drift import Drift, Rest, drifts
-from edge_agent.history.analysis.figures import HAZARDS, Finding, Priority, Room
+from edge_agent.history.analysis.figures import HAZARDS, OFFSETS, Cause, Finding, Priority, Room
 from edge_agent.history.analysis.room import urgency
 from edge_agent.periods.seconds import moment
 from edge_agent.periods.verdict import WORST_SHARE
@@ -30,11 +30,13 @@ def _blame_sensor(room: Room, rest: Rest, drift: Drift) -> None:
         (each for each in room.findings if each.factor == "co2_ppm" and each.cause != "danger"), None
     )
     share = abs((stuffy.share if stuffy else 0) - rest.stuffy)
+    share *= drift.certain
     hours = round(share * room.occupied_hours, 2)
-    finding = Finding("drift", "co2_ppm", "high" if drift.ppm > 0 else "low", hours, round(share, 4), hours)
+    cause: Cause = "drift" if drift.certain else "high_at_night"
+    finding = Finding(cause, "co2_ppm", "high" if drift.ppm > 0 else "low", hours, round(share, 4), hours)
     finding.typical, finding.since = abs(drift.ppm), moment(drift.first_day * DAY)
     finding.limits = [LOWEST_CO2] * drift.floored
-    if stuffy and drift.ppm > 0 and rest.stuffy < max(WORST_SHARE, stuffy.share / 4):
+    if stuffy and drift.certain and drift.ppm > 0 and rest.stuffy < max(WORST_SHARE, stuffy.share / 4):
         room.findings.remove(stuffy)
     room.findings = sorted([*room.findings, finding], key=urgency, reverse=True)
 
@@ -63,7 +65,7 @@ def priorities(rooms: Sequence[Room]) -> list[Priority]:
         Priority(room.room, place, finding)
         for place, room in enumerate(rooms)
         for rank, finding in enumerate(room.findings)
-        if finding.cause in (*HAZARDS, "drift")
+        if finding.cause in (*HAZARDS, *OFFSETS)
         or (room.level > 2 and (not rank or finding.share >= WORST_SHARE))
     ]
     return sorted(

@@ -19,8 +19,8 @@ from edge_agent.periods.windows import exceeded
 _NEAR = 56 * DAY
 _LEAST_DAYS = 3
 _SLIGHT = 0.08
-"""CO2 must surely have moved by this share of itself."""
-_WEATHER_K = 3
+"""A reading must surely have moved by this share of itself."""
+_WEATHER_K, _INDOOR_K = 3, 2
 _INDOORS = ("co2_ppm", "sound_dba", "cri", "cct_k", "co_ppm")
 """What the weather does not move by itself."""
 
@@ -34,8 +34,15 @@ def compare(timeline: Timeline, clock: float, checks: Checks) -> Change:
     starts = clock - _NEAR, clock + DAY
     sides = [*map(since, starts)]
     before, after = (timeline.counted * side for side in sides)
-    cold, warm = (mean(timeline.values("outdoor_c"), each) for each in (before, after))
-    outdoors = None if cold is None or warm is None else (cold, warm)
+
+    def means(name: str) -> tuple[float, float] | None:
+        first, second = (mean(timeline.values(name), each) for each in (before, after))
+        return None if first is None or second is None else (first, second)
+
+    # Windows are opened in mild weather. Where that is unknown, a room that got warmer hints at it.
+    outdoors = means("outdoor_c")
+    cold, warm = outdoors or means("temperature_c") or (0, 0)
+    milder = (warm - cold) / (_WEATHER_K if outdoors else _INDOOR_K)
     parts = (timeline.between(start, start + _NEAR) for start in starts)
     was, now = (grade_of(verdict(each, exceeded(each, checks))) if each else None for each in parts)
     change = Change((was, now), (None, None), outdoors, [])
@@ -50,23 +57,26 @@ def compare(timeline: Timeline, clock: float, checks: Checks) -> Change:
         change.effects.append(effect := _effect(timeline, name, values, before, after))
         if effect.interval is None or effect.outcome == "chance":
             continue
-        if name == "co2_ppm":
-            gain = -min(effect.interval, key=abs) / max(abs(effect.before or 0), 1) / _SLIGHT
-        else:
-            gain = (shares[0] - shares[1]) / WORST_SHARE
+        gain = -min(effect.interval, key=abs) / max(abs(effect.before or 0), 1) / _SLIGHT
+        if name != "co2_ppm":
+            # If it is outside its limit for as long as before, it may still be less far outside.
+            side = _side(timeline, factor, before + after) if min(shares) >= WORST_SHARE else 0
+            shorter = (shares[0] - shares[1]) / WORST_SHARE
+            gain = shorter if abs(shorter) >= 1 else gain * side
         effect.outcome = "better" if gain >= 1 else "worse" if gain <= -1 else "slight"
         if trace and not _air_explains(timeline, trace, sides, change, effect) and effect.real:
             effect.doubts.append("people")
-        if effect.real and name not in _INDOORS and not (outdoors and abs(outdoors[1] - outdoors[0]) < 1):
+        follows = name not in _INDOORS and not (outdoors and abs(warm - cold) < 1)
+        if effect.real and (follows or (name == "co2_ppm" and milder * np.sign(gain) > 1)):
             effect.doubts.append("weather")
-        elif (
-            effect.real
-            and name == "co2_ppm"
-            and outdoors
-            and (outdoors[1] - outdoors[0]) * np.sign(gain) > _WEATHER_K
-        ):
-            effect.doubts.append("weather")  # Windows are opened in mild weather.
     return change
+
+
+def _side(timeline: Timeline, factor: str, seconds: Array) -> int:
+    """1 if its faults were nearly all too high, -1 if too low, or else 0."""
+    low = timeline.flags(f"{factor}_low") | ("high" not in FACTORS[factor].problems)
+    share = mean(low.astype(float), seconds * (timeline.levels(factor) > 2)) or 0
+    return (share < 0.1) - (share > 0.9)
 
 
 def _effect(timeline: Timeline, name: str, values: Array, before: Array, after: Array) -> Effect:
@@ -135,7 +145,8 @@ def weigh_against_neighbours(changes: Sequence[Change]) -> None:
         others = [each for each in effects if each.quantity == effect.quantity and each.interval]
         if "weather" in effect.doubts and len(others) >= 5:
             usual, own = np.median([_step(each) for each in others]), _step(effect)
-            if abs(usual) < abs(own) / 4 or usual * own < 0:
+            alike = sum(each.real and _step(each) * own > 0 for each in others)
+            if alike <= max(1, len(others) / 3) and (abs(usual) < abs(own) / 4 or usual * own < 0):
                 effect.doubts.remove("weather")
 
 

@@ -17,9 +17,11 @@ SCHEMA = 1
 Side = Literal["low", "high"]
 Cause = Literal[
     "danger", "frost", "damp",
-    "too_little_air", "late_start", "early_stop", "drift",
+    "too_little_air", "late_start", "early_stop", "drift", "high_at_night",
     "overheated", "overcooled", "outside_limit",
 ]  # fmt: skip
+OFFSETS = "drift", "high_at_night"
+"""What is told by the level at which CO2 rests, beside that of other rooms."""
 HAZARDS = ("danger", "frost", "damp")
 """The causes that count at any hour."""
 Doubt = Literal["weather", "people"]
@@ -45,6 +47,8 @@ class Finding(Struct, omit_defaults=True):
     """The times of day."""
     air_changes_h: tuple[float, float] | None = None
     """At those times, and at others."""
+    days: tuple[int, int] | None = None
+    """The stuffy ones and all, of a room that gets enough air on a usual day."""
 
 
 class Episode(Struct):

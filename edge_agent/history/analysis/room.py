@@ -8,11 +8,10 @@ from msgspec import structs
 from edge_agent.comfort import Array
 from edge_agent.comfort.hours import WEEK_MINUTES
 from edge_agent.context.hold import CONSTANT
-from edge_agent.context.ventilation import estimate
 from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import DOMAINS, GRADES, QUANTITIES, Grade
 from edge_agent.history.analysis import findings, limits
-from edge_agent.history.analysis.causes import explain
+from edge_agent.history.analysis.causes import explain, usual_ventilation
 from edge_agent.history.analysis.figures import HAZARDS, Domain, Finding, Gap, Room, Summary, grade_of
 from edge_agent.history.analysis.timeline import Timeline
 from edge_agent.periods.checks import Checks
@@ -31,7 +30,7 @@ def judge(timeline: Timeline, checks: Checks, blank: Room) -> Room:
     if timeline.timed:
         _date(timeline, room)
         _check(timeline, checks, room)
-        if ventilation := estimate(timeline.trace, timeline.space):
+        if ventilation := usual_ventilation(timeline):
             room.ventilation = ventilation.as_record()
         for lapse, finding in found:
             if finding:

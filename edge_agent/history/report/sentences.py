@@ -6,6 +6,7 @@ from edge_agent.comfort.advice import Language, usual_fix
 from edge_agent.core.quantities import DOMAINS, FACTORS
 from edge_agent.history.analysis.figures import (
     HAZARDS,
+    OFFSETS,
     Finding,
     Room,
     Side,
@@ -114,7 +115,8 @@ class Sentences:
         return self.say(finding.cause, self.say.label(finding.factor))
 
     def value(self, value: float, factor: str) -> str:
-        text = self.say.amount(value, "temperature_c" if factor == "pmv" else factor)
+        limits = [limit for each in self.room.findings if each.factor == factor for limit in each.limits]
+        text = self.say.amount(value, "temperature_c" if factor == "pmv" else factor, beside=limits)
         return self.say("about", text) if factor in self.room.estimated else text
 
     def _past_limit(self, finding: Finding) -> bool:
@@ -136,6 +138,9 @@ class Sentences:
         if finding.cause == "drift" and since:
             yield say(f"drift_{finding.side}", self._offset(finding), say.day(since))
             return
+        if finding.cause == "high_at_night":
+            yield say("rests_high", self._offset(finding))
+            return
         if finding.cause in HAZARDS and since:
             state = say(f"state_{finding.cause}", name=say.label(factor))
             yield say("lasted_since", state=state, hours=hours, since=say.when(since)) + say("stop")
@@ -150,12 +155,14 @@ class Sentences:
         if finding.typical is not None and finding.worst is not None:
             typical, worst = self.value(finding.typical, factor), self.value(finding.worst, factor)
             yield say("typically" if typical == worst else "typically_worst", typical, worst)
-        if finding.air_changes_h and finding.between:
-            yield say("timing", *finding.between, *(number(each, 1) for each in finding.air_changes_h))
-        elif finding.cause == "too_little_air" and air:
-            yield say("gets", rate(air["air_changes_h"]), rate(air["litres_s_person"] or 0))
         if finding.person_hours and finding.person_hours >= 10:
             yield say("person_hours", number(float(f"{finding.person_hours:.2g}")))
+        if finding.air_changes_h and finding.between:
+            yield say("timing", *finding.between, *(number(each, 1) for each in finding.air_changes_h))
+        elif finding.days:
+            yield say("seldom", finding.days[0], say("days", finding.days[1]))
+        elif finding.cause == "too_little_air" and air:
+            yield say("gets", rate(air["air_changes_h"]), rate(air["litres_s_person"] or 0))
         if factor in self.room.estimated:
             yield say("estimates")
 
@@ -181,8 +188,12 @@ class Sentences:
         say, air = self.say, self.room.ventilation
         if finding.cause == "drift":
             return say(f"brief_{finding.side}", self._offset(finding))
+        if finding.cause == "high_at_night":
+            return say("brief_rests_high", self._offset(finding))
         parts = [say.duration(finding.hours)]
-        if finding.cause == "too_little_air" and air:
+        if finding.days:
+            parts.append(say("brief_seldom", finding.days[0], say("days", finding.days[1])))
+        elif finding.cause == "too_little_air" and air:
             parts.append(say("brief_air", rate(air["air_changes_h"])))
             parts += [say("brief_missing", number(missing))] if (missing := air.get("missing_m3_h")) else []
         elif finding.air_changes_h and finding.between:
@@ -202,6 +213,6 @@ class Sentences:
         room, say = self.room, self.say
         if not room.rows:
             return say("no_data")
-        named = [each for each in room.findings if room.level > 2 or each.cause == "drift"]
+        named = [each for each in room.findings if room.level > 2 or each.cause in OFFSETS]
         remarks = [self.title(named[0])] if named else [say("limit_exceeded")] * bool(room.exceeded)
         return say("semicolon").join(remarks + [say("incomplete")] * bool(room.incomplete and room.grade))

@@ -53,15 +53,19 @@ class Words:
         unit = _ABOUT[name if name in _ABOUT else DERIVED[name]].unit
         return (1.8, 32 * (name in _ABOUT), "°F") if self.fahrenheit and unit == "°C" else (1, 0, unit)
 
-    def figure(self, value: float, name: str, difference: bool = False) -> str:
+    def figure(self, value: float, name: str, difference: bool = False, beside: Sequence[float] = ()) -> str:
+        """It is not rounded to a limit that it stands `beside`."""
         scale, offset, unit = self.scale(name)
-        value = value * scale + offset * (not difference)
+        value, *limits = (each * scale + offset * (not difference) for each in (value, *beside))
         fine = "°" in unit or name == "pmv" or (abs(value) < 10 and value % 1)
-        return number(value, 2 if name == "air_speed_ms" else 1 if fine else 0, difference or name == "pmv")
+        decimals = 2 if name == "air_speed_ms" else 1 if fine else 0
+        while any(round(value - each, 3) and round(value, decimals) == round(each, 3) for each in limits):
+            decimals += 1
+        return number(value, decimals, difference or name == "pmv")
 
-    def amount(self, value: float, name: str, difference: bool = False) -> str:
+    def amount(self, value: float, name: str, difference: bool = False, beside: Sequence[float] = ()) -> str:
         unit = self.scale(name)[2]
-        return self.figure(value, name, difference) + (unit if unit in ("%", "") else f"\xa0{unit}")
+        return self.figure(value, name, difference, beside) + (unit if unit in ("%", "") else f"\xa0{unit}")
 
     def duration(self, hours: float) -> str:
         minutes = round(hours * 60)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.support.air import Room
+from tests.support.air import Room, simulate, staffed
 from tests.support.school import classroom, day, school, table
 
 CLASSROOM = "--profile", "classroom"
@@ -108,6 +108,75 @@ def test_someone_who_is_always_at_home_is_no_drift_in_their_bedroom_or_another(f
     assert "drift" not in dict(named(figures(*classes(**logs), "--profile", "bedroom"))).values()
 
 
+def offices(random, count, days=19):
+    rooms = (
+        Room("office", random.uniform(1, 3), people=6, offset=random.uniform(-30, 30)) for _ in range(count)
+    )
+    return {f"r{number}": co2_log(simulate(room, days, random)) for number, room in enumerate(rooms)}
+
+
+def co2_log(trace, offset=0):
+    time = (1000 * trace.times.round()).astype("datetime64[ms]")
+    return pl.DataFrame({"time": time, "co2_ppm": (trace.co2 + offset).round()})
+
+
+def offsets(found):
+    return {room: cause for room, cause in named(found) if cause in ("drift", "high_at_night")}
+
+
+STILL = {"breaks": 0, "shifts": False, "wind": 0}
+
+
+@pytest.mark.parametrize("neighbours", [1, 6])
+@pytest.mark.parametrize(
+    "habits", [{}, {"by_day": 4}, {"shifts": False, "wind": 0}, {"breaks": 0}, STILL | {"weekends": False}]
+)
+def test_a_control_room_is_no_drifted_sensor_and_makes_none_of_its_neighbours(
+    figures, classes, habits, neighbours
+):
+    random = np.random.default_rng(6)
+    logs = {f"control{number}": co2_log(staffed(random, 19, **habits)) for number in range(2)}
+    assert offsets(figures(*classes(**logs, **offices(random, neighbours)))) == {}
+
+
+def test_drift_is_named_in_offices_and_doubted_where_a_night_shift_would_look_the_same(
+    figures, report, classes
+):
+    random = np.random.default_rng(6)
+    shut, aired = (simulate(Room("office", 1, leak, people=6), 19, random) for leak in (0.25, 2))
+    files = classes(
+        **offices(random, 7),
+        shut=co2_log(shut, 250),
+        creeping=co2_log(aired, np.linspace(0, 300, len(aired.co2))),
+        aired=co2_log(aired, 250),
+        control=co2_log(staffed(random, 19, by_day=3, **STILL)),
+    )
+    assert offsets(figures(*files)) == {
+        "shut": "drift",
+        "creeping": "drift",
+        "aired": "high_at_night",
+        "control": "high_at_night",
+    }
+    assert report(*files).count("Either someone is in all night, or the sensor reads too high") == 2
+
+
+def test_a_fan_that_stopped_on_two_days_is_not_air_that_is_missing_every_day(figures, report, classes):
+    random = np.random.default_rng(6)
+    room = classroom(random, people=20, volume=180, air_changes=7, offset=0)
+    rows = table(room, 19, random, scale=lambda day: 0.1 if day in (2, 9) else 1)
+    flags = *classes(room=rows), *CLASSROOM, "--volume", 180
+    (found,) = figures(*flags)["rooms"]
+    assert found["people"] == pytest.approx(19, abs=4) and found["ventilation"]["missing_m3_h"] == 0
+    assert "It happened on 2 of 15 days, and on the others the room got enough air" in report(*flags)
+
+
+def test_an_unheated_room_is_not_empty_because_it_is_well_aired(figures, classes):
+    random = np.random.default_rng(6)
+    rows = table(Room("office", 2, people=12, volume=850, offset=-10), 12, random)
+    (found,) = figures(*classes(room=rows.with_columns(pl.col("temperature_c") - 8)))["rooms"]
+    assert (found["vacant_days"], found["grade"]) == (0, "poor") and found["occupied_hours"] > 85
+
+
 def test_a_limit_that_only_a_drifted_sensor_passed_is_not_counted_on_the_first_screen(report, classes):
     random = np.random.default_rng(4)
     logs = {
@@ -176,6 +245,56 @@ def test_milder_weather_is_named(figures, classes):
     assert changed(found) == {"room": ("co2_ppm", "better", "weather")}
     (effect,) = (each for each in found["rooms"][0]["change"]["effects"] if each["quantity"] == "co2_ppm")
     assert effect["interval"][0] < effect["after"] - effect["before"] < effect["interval"][1] < 0
+
+
+@pytest.mark.parametrize("outdoors", [True, False])
+def test_windows_that_half_of_the_rooms_open_in_mild_weather_are_no_repair(figures, classes, outdoors):
+    random, logs = np.random.default_rng(8), {}
+    mild = pl.row_index() > pl.len() / 2
+    weather = (
+        {"outdoor_c": 4 + 12 * mild} if outdoors else {"temperature_c": pl.col("temperature_c") + 2.5 * mild}
+    )
+    for number, rate in enumerate((1, 3, 4, 2, 2, 2)):
+        room = classroom(random, air_changes=rate, every_min=10)
+        rows = table(room, 42, random, scale=lambda day, opens=number < 3: 1 + opens * (day > 21))
+        logs[f"r{number}"] = rows.with_columns(**weather)
+    found = figures(*classes(**logs), *CLASSROOM, "--change", day(21))
+    (effect,) = (
+        each
+        for room in found["rooms"]
+        for each in room["change"]["effects"]
+        if (room["room"], each["quantity"]) == ("r0", "co2_ppm")
+    )
+    assert (effect["outcome"], effect["doubts"]) == ("better", ["weather"])
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "outcome"),
+    [
+        ("hcho_ugm3", 300, 120, "better"),
+        ("hcho_ugm3", 120, 300, "worse"),
+        ("hcho_ugm3", 300, 290, "slight"),
+        ("temperature_c", 13, 17, "better"),
+        ("temperature_c", 29, 33, "worse"),
+    ],
+)
+def test_a_reading_that_stays_outside_its_limit_can_still_change(
+    figures, classes, name, before, after, outcome
+):
+    random = np.random.default_rng(8)
+    rows = table(classroom(random, every_min=10), 28, random)
+    level = pl.when(pl.row_index() > pl.len() / 2).then(after).otherwise(before)
+    rows = rows.with_columns((level + pl.Series(random.normal(0, 0.3, len(rows)))).alias(name))
+    (found,) = figures(*classes(room=rows), *CLASSROOM, "--change", day(14))["rooms"]
+    assert {each["quantity"]: each["outcome"] for each in found["change"]["effects"]}[name] == outcome
+
+
+def test_a_reading_just_past_its_limit_is_not_rounded_to_it(report, classes):
+    random = np.random.default_rng(8)
+    rows = table(classroom(random), 3, random).with_columns(illuminance_lx=299.6, hcho_ugm3=80.3)
+    words = report(*classes(room=rows.head(280)), *CLASSROOM)
+    assert "typically 299.6 lx" in words and "Dim light 299.6 lx" in words
+    assert "Exceeded on 1 of 1 day 80.3 µg/m³" in words
 
 
 def test_a_date_with_no_days_after_it_says_so(report, classes):
