@@ -55,16 +55,16 @@ def test_a_dead_floor_raises_a_notice_that_leads_to_it(scene, visit):
 def test_noise_moves_no_tile_from_under_a_finger_but_a_real_change_does(scene, visit):
     def report(**levels):
         for name, co2 in levels.items():
-            scene.add(name, name=name, **FINE | {"co2_ppm": float(co2)})
+            scene.add(name, name=name, readings={"co2_ppm": float(co2)})
 
-    report(a=1210, b=1200, c=790, d=780)
+    report(a=1220, b=1200, c=610, d=590)
     page = visit()
-    expect(page.locator(".tile .name")).to_have_text([*"abcd"], ignore_case=True)
-    report(c=780, d=790, a=1200, b=1211)
-    expect(page.locator(".tile[data-key=b]")).to_contain_text("1211 ppm")
-    assert [each.lower() for each in page.locator(".tile .name").all_inner_texts()] == [*"abcd"]
+    expect(page.locator(".tile .name")).to_have_text([*"abcd"])
+    report(c=590, d=610, a=1200, b=1221)
+    expect(page.locator(".tile[data-key=b]")).to_contain_text("1221 ppm")
+    assert page.locator(".tile .name").all_inner_texts() == [*"abcd"]
     report(b=1450)
-    expect(page.locator(".tile .name")).to_have_text([*"bacd"], ignore_case=True)
+    expect(page.locator(".tile .name")).to_have_text([*"bacd"])
 
 
 def test_the_way_back_keeps_the_place_in_the_list(scene, visit):
