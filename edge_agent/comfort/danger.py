@@ -16,7 +16,8 @@ ACUTE = {"co_ppm": (-np.inf, 50), "co2_ppm": (-np.inf, 5000), "temperature_c": (
 """From these values down and up. A temperature counts only where people are or may be asleep."""
 FROST, FIRE = 4, 57
 """These count anywhere: pipes freeze in the corners, and a heat detector would sound."""
-_SULTRY_C, _SULTRY_PA = 32, 4000
+SULTRY_C, _SULTRY_PA = 32, 4000
+"""No lower heat is a danger."""
 
 DANGERS = [tuple(compress(ACUTE, flags[::-1])) for flags in product((0, 1), repeat=len(ACUTE))]
 """Each set of names, by the number whose bits they are."""
@@ -24,7 +25,7 @@ DANGERS = [tuple(compress(ACUTE, flags[::-1])) for flags in product((0, 1), repe
 
 def is_sultry(air: Any, humidity: Any) -> Any:
     """So hot and humid that sweat cools too little: the dew point is 29 °C or more."""
-    return (air >= _SULTRY_C) & (vapour(np.clip(air, 0, 100), humidity) >= _SULTRY_PA)
+    return (air >= SULTRY_C) & (vapour(np.clip(air, 0, 100), humidity) >= _SULTRY_PA)
 
 
 class Danger:
@@ -39,7 +40,7 @@ class Danger:
         self.names = [name for name in ACUTE if name in watched]
         self._rows = np.array([ROW[name] for name in self.names], int)
         self._low, self._high = (np.array([[ACUTE[name][end]] for name in self.names]) for end in (0, 1))
-        self._high = np.where(self._rows[:, None] == ROW["temperature_c"], _SULTRY_C, self._high)
+        self._high = np.where(self._rows[:, None] == ROW["temperature_c"], SULTRY_C, self._high)
         self._bits = np.array([1 << list(ACUTE).index(name) for name in self.names], np.int8)[:, None]
 
     def __call__(self, block: Block) -> None:

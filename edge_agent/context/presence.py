@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_agent.comfort import Array
+from edge_agent.comfort.danger import SULTRY_C
 from edge_agent.comfort.profiles import Profile
 from edge_agent.context.memory import Past
 from edge_agent.core.durations import DAY, HOUR, MINUTE
@@ -71,6 +72,8 @@ def presence(
         # Where people live, an open window must not pass for a holiday.
         if closed is None and profile.zone in ("business", "school") and not profile.hours.all():
             away = _holiday(past, minutes, timetable & deserted, sign, stirring, set_back)
+            if air is not None:  # In a heatwave, wide open windows keep CO2 flat.
+                away = away & ~(air >= SULTRY_C)
     return Presence(seen | (timetable & ~away), timetable & ~seen, stirring, deserted, sign, set_back)
 
 

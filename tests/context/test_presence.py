@@ -123,6 +123,15 @@ def test_a_node_knows_a_summer_holiday_two_hours_after_its_people_have_always_co
     assert (first, second, back) == (first_day, "." * 10, "." * (arrival - 8) + "x" * (18 - arrival))
 
 
+@pytest.mark.parametrize("closed", [[], ["2027-03-02"]])
+def test_only_a_calendar_and_not_flat_co2_silences_dangerous_heat(site, closed):
+    lab, records = site(hour=0, step=1800, closed=closed), []
+    for hour in range(48):
+        air, there = 36 if hour >= 32 else 26, 8 <= hour < 18
+        records += lab.stay(60, temperature_c=air + hour % 2 / 10, co2_ppm=405 + hour % 2 + 500 * there)[1:]
+    assert [hour - 24 for hour in range(48) if records[hour]["danger"]] == ([] if closed else [*range(8, 18)])
+
+
 def test_closed_days_are_not_in_use_unless_people_plainly_are():
     graded = grade_log(school(range(7, 14)), "classroom", closed=["2027-03-05..2027-03-14"], timezone="UTC")
     assert (days(graded, "vacant"), days(graded, "closed")) == ([], [*range(5, 15)])
