@@ -25,6 +25,8 @@ class RoomList:
     def __init__(self, live: Live) -> None:
         self._live, self._instance = live, secrets.token_hex(8)
         self._told: object = None
+        self._retired = False
+        """An operator has cleared its list. To tell a rival again would bring the node back."""
         self._known: dict[str, str] = {}
         self._conflicts: dict[str, tuple[float, str]] = {}
 
@@ -33,9 +35,11 @@ class RoomList:
 
     def news(self, repeat: bool) -> bytes | None:
         """The room list, if it has changed or someone needs it, or if asked to `repeat` it to a rival."""
-        if (rooms := self._live.rooms()) is self._told and not (repeat and self.conflicts()):
+        if (rooms := self._live.rooms()) is self._told and not (
+            repeat and self.conflicts() and not self._retired
+        ):
             return None
-        self._told = rooms
+        self._told, self._retired = rooms, False
         listed = {
             room.id: {
                 "name": room.name,
@@ -51,13 +55,14 @@ class RoomList:
 
     def hear(self, topic: str, payload: bytes, retained: bool) -> None:
         """A retained room list may be that of a node long gone, so only one that is sent now counts."""
+        node = topic.split("/")[-2][:64]
+        self._retired |= node == self._live.node and not payload
         try:
             heard = None if retained else msgspec.json.decode(payload, type=_Heard)
         except (ValueError, RecursionError):
             return
         if not heard or heard.instance == self._instance:
             return
-        node = topic.split("/")[-2][:64]
         shared = sorted(heard.rooms.keys() & self._live.rooms().keys())
         if node == self._live.node:
             conflict = f"Another node is also called {node!r}. Give each its own `node` in the configuration."
@@ -72,7 +77,7 @@ class RoomList:
         if conflict not in self.conflicts():
             log.warning("mqtt: %s", conflict)
         self._conflicts[node] = time.monotonic(), conflict
-        if self._known.get(node) != heard.instance:
+        if self._known.get(node) != heard.instance and not self._retired:
             self._known[node] = heard.instance
             self.retell()
 

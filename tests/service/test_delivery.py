@@ -206,6 +206,19 @@ def test_two_nodes_that_claim_one_room_or_one_name_are_both_told(tmp_path, mosqu
                 assert words in wait_for(lambda agent=agent: agent.live.health()["conflicts"])[0]
 
 
+def test_a_retired_node_does_not_list_its_rooms_again_for_the_one_that_took_them_over(tmp_path, mosquitto):
+    lists = mosquitto.subscribe(rooms := "roomgrade/nodes/old/rooms")
+    health = mosquitto.subscribe("roomgrade/nodes/old/health")
+    with running(tmp_path / "a", mosquitto, node="old") as old:
+        wait_for(lists.payloads)
+        with running(tmp_path / "b", mosquitto, node="new"):
+            wait_for(lambda: old.live.health()["conflicts"] and lists.payloads()[1:])
+            lists.publish(rooms, b"", retain=True)
+            reports = len(health.payloads())
+            wait_for(lambda: len(health.payloads()) > reports + 1)
+    assert lists.payloads()[-1] == b""
+
+
 def test_a_node_that_has_gone_is_no_rival(tmp_path, mosquitto):
     for node in ("old", "new", "new"):
         with running(tmp_path, mosquitto, node=node) as agent:
