@@ -68,14 +68,18 @@ def series(
 
 def _summary(period: Recorded, reader: JournalReader) -> dict[str, Any] | None:
     """None if nobody was in, and nothing was amiss."""
-    level = verdict(period, period.exceeded(reader))
-    if not (level or period.total):
+    exceeded = [*dict.fromkeys(period.exceeded(reader))]
+    level = verdict(period, exceeded)
+    if not (level or period.total or exceeded):
         return None
     return {
         "grade": GRADES[level - 1] if level else None,
         "seconds": period.time_at_levels().tolist(),
         "coverage": min((period.coverage[name] for name in incomplete(period)), default=1),
         "whole": not incomplete(period),
+        "exceeded": exceeded,
+        "dangers": sorted(period.acute),
+        "damp": bool(period.damp.any()),
     }
 
 

@@ -1,9 +1,11 @@
 """The grade of a chart's span."""
 
 import pytest
+from playwright.sync_api import expect
 
 from edge_agent.journal import JournalReader
 from tests.support.gallery import without
+from tests.support.layout import faults
 from tests.support.scene import NOW, Scene, records
 
 HOUR, DAY, EVERY = 3600, 86_400, 300
@@ -71,7 +73,16 @@ def test_a_sensor_that_was_dead_throughout_gives_no_finding(scene):
 
 def test_a_hazard_at_night_rules_out_excellent(scene):
     found = summary(scene, "day", lambda time: FRESH | {"pm25_ugm3": 4.0 if at_work(time) else 200.0}, DAY)
-    assert found["grade"] == "good"
+    assert (found["grade"], found["exceeded"]) == ("good", ["pm25_ugm3"])
+
+
+def test_the_page_says_what_happened_at_night_to_hold_the_grade_back(scene, visit):
+    summary(scene, "day", lambda time: FRESH | {"co_ppm": 60.0 * (time % DAY < 2 * HOUR)}, DAY)
+    page = visit()
+    expect(page.locator(".finding")).to_contain_text(
+        "FairAt a dangerous level: Carbon monoxideOver a health limit: Carbon monoxide"
+    )
+    assert faults(page) == {}
 
 
 def test_a_room_that_nobody_used_has_no_grade(scene):

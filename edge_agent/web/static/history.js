@@ -32,6 +32,9 @@ addWords({
   ],
   "too little": ["Too little data", "数据不足"],
   covers: [(share) => `Incomplete: readings cover ${share}`, (share) => `数据不全：读数仅覆盖 ${share}`],
+  exceeded: [(names) => `Over a health limit: ${names}`, (names) => `超出健康限值：${names}`],
+  "was acute": [(names) => `At a dangerous level: ${names}`, (names) => `曾达危险水平：${names}`],
+  "was damp": ["Damp for days while empty", "空置期间连日潮湿"],
   "nobody in": ["The room was not in use in what was recorded.", "有记录的时间内房间未被使用。"],
   gap: ["No data", "无数据"],
   range: [(low, high) => `${low} to ${high}`, (low, high) => `${low} 至 ${high}`],
@@ -126,7 +129,8 @@ function extreme(end, { series, periods }, field) {
 
 function spanGrade({ span, summary }) {
   if (!summary) return h("p.note", t("nobody in"));
-  const { grade, seconds, coverage, whole } = summary;
+  const { grade, seconds, coverage, whole, exceeded, dangers, damp } = summary;
+  const named = (names) => names.map((name) => measure(name).label).join(t("comma"));
   const percent = (value) => number(value / 100, 0, { style: "percent" });
   const share = (value, amount) => (amount > 0 && value === 0 ? `<${percent(1)}` : percent(value));
   return [
@@ -134,6 +138,9 @@ function spanGrade({ span, summary }) {
       "p.finding",
       h("span", { title: t("period rule") }, t(`past ${span}`)),
       grade ? badge(grade) : badge("none", t("too little")),
+      dangers.length > 0 && h("strong", t("was acute", named(dangers))),
+      exceeded.length > 0 && h("strong", t("exceeded", named(exceeded))),
+      damp && h("strong", t("was damp")),
       !whole && h("span.note", t("covers", share(Math.floor(100 * coverage), coverage))),
     ),
     grade &&
