@@ -64,7 +64,7 @@ class Timeline(Period):
     def acute(self) -> dict[str, Array]:
         """With the rows of each."""
         danger, found = self.frame["danger"], {}
-        names = {names: names.split() for names in danger.unique().drop_nulls()}
+        names = {names: names.split() for names in danger.unique().drop_nulls()} if danger.count() else {}
         for name in sorted({name for each in names.values() for name in each}):
             rows = danger.is_in([key for key, each in names.items() if name in each]).fill_null(False)
             if (read := rows.to_numpy() & self.known(name)).any():

@@ -70,7 +70,7 @@ def with_instants(
         if frame[CLOCK].has_nulls():
             notes.count("rows", "no readable time", frame[LINE].filter(frame[CLOCK].is_null()))
             frame = frame.drop_nulls(CLOCK)
-        if (frame[CLOCK].head(10_000).diff().sign().sum() or 0) < 0:  # Newest first.
+        if np.sign(np.diff(frame[CLOCK].head(10_000).to_numpy())).sum() < 0:  # Newest first.
             frame = pl.DataFrame([frame.drop_in_place(name).reverse() for name in frame.columns])
         placer = _Placer(stated, options.zone, own_offsets)
         yield pl.concat([part for rows in [*frame.iter_slices(_ROWS)] or [frame] for part in placer(rows)])
@@ -101,15 +101,14 @@ class _Placer:
         self, rows: pl.DataFrame, written: tzinfo | None, local: tzinfo | None, own: bool
     ) -> pl.DataFrame:
         """Bare times are `written` in one zone. The room is in `local`, unless `own` offsets count."""
-        clock, bare = rows[CLOCK].to_numpy(), rows[OFFSET].is_null().to_numpy()
-        ahead = rows[OFFSET].fill_null(0).to_numpy(writable=True)
+        clock, given = rows[CLOCK].to_numpy(), rows[OFFSET].to_numpy()
+        bare, ahead = np.isnan(given), np.nan_to_num(given).astype(np.int16)
         if bare.any():
             rooms = rows["room"].to_physical().to_numpy()
             ahead[bare] = zones.offsets_of_clock(clock[bare], written, rooms[bare], self.passes)
         # By polars, whose allocator gives the memory back when a report is done with the times.
-        times = rows[CLOCK] - pl.Series(ahead).cast(pl.Int64) * MINUTE_US
+        times = rows[CLOCK] - pl.Series(ahead.astype(np.int64) * MINUTE_US)
         if len(times):
             ahead = np.where(~bare & own, ahead, zones.offsets_at(times.to_numpy(), local))
-        return rows.drop(CLOCK, DATE, OFFSET, ZONE, strict=False).with_columns(
-            time=times, offset=pl.Series(ahead)
-        )
+        kept = [each for each in rows if each.name not in (CLOCK, DATE, OFFSET, ZONE)]
+        return pl.DataFrame([*kept, times.alias("time"), pl.Series("offset", ahead)])

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
@@ -38,15 +39,24 @@ def name_rows(frames: list[pl.DataFrame], headers: dict[str, str | None], notes:
             notes.say(f"Read {header!r} as the room.")
         elif counts[header]:
             notes.leave_out(header, "not needed")
-    named = []
+    named, labels = [], {*map(label, headers)}
     for frame in frames:
-        parts = [pl.col(label(header)) for header in chosen if label(header) in frame] or [
-            pl.lit("", pl.Categorical)
-        ]
-        room = pl.concat_str(parts, separator=" ", ignore_nulls=True) if parts[1:] else parts[0]
-        frame = frame.with_columns(room=room.cast(pl.Categorical).fill_null(""))
-        named.append(frame.drop(map(label, headers), strict=False))
+        room = repeated("", len(frame))
+        if parts := [pl.col(label(header)) for header in chosen if label(header) in frame]:
+            joined = pl.concat_str(parts, separator=" ", ignore_nulls=True) if parts[1:] else parts[0]
+            room = frame.select(joined.cast(pl.Categorical).fill_null("")).to_series()
+        named.append(pl.DataFrame([*(each for each in frame if each.name not in labels), room.alias("room")]))
     return named
+
+
+def repeated(text: str, rows: int) -> pl.Series:
+    """With no query, which would cost more than a short series' rows do."""
+    return _category(text).new_from_index(0, rows)
+
+
+@lru_cache(maxsize=100)
+def _category(text: str) -> pl.Series:
+    return pl.Series([text], dtype=pl.Categorical)
 
 
 @dataclass
@@ -92,7 +102,7 @@ class Sorter:
         contested = [its for its in _group(everyone, _quantity).values() if not _one_of_each(its)]
         if any(each.meaning.place for its in contested for each in its):
             return True
-        if _one_monitor(everyone, all(map(self._in_one_case, contested))):
+        if _one_monitor(everyone, map(self._in_one_case, contested)):
             return False
         if all(_is_probe(each) for its in contested for each in its if each.meaning.label):
             # A probe of a kind of its own shows that the probes make up one room between them.
@@ -219,7 +229,7 @@ def _is_probe(reading: Interpretation) -> bool:
     return _is_chip(name) or (bool(re.fullmatch(v.PROBE, name)) and not re.search(v.ROOM, reading.header))
 
 
-def _one_monitor(readings: Readings, close: bool) -> bool:
+def _one_monitor(readings: Readings, close: Iterable[bool]) -> bool:
     """Chips that each measure other pollutants share a case, however their own warmth parts them.
 
     A mere thermometer beside them must be `close` to theirs.
@@ -229,7 +239,9 @@ def _one_monitor(readings: Readings, close: bool) -> bool:
     )
     air = [[name for name in _quantities(its) if QUANTITIES[name].domain == "air"] for its in chips.values()]
     return (
-        all(map(_is_chip, chips)) and (close or all(air)) and len(set().union(*air)) == sum(map(len, air)) > 0
+        all(map(_is_chip, chips))
+        and (all(air) or all(close))
+        and len(set().union(*air)) == sum(map(len, air)) > 0
     )
 
 
