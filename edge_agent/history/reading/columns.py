@@ -24,6 +24,8 @@ from edge_agent.history.reading.units import Interpretation
 
 _OUR_LEVELS = {f"{domain}_level" for domain in DOMAINS}
 _PAIR = {"temperature_c", "humidity_pct"}
+_ENOUGH = 100
+"""Questions, past which the columns that they are about are not converted."""
 _UNPLUGGED = 100
 """Rows in which a logger's external probe is exactly 0."""
 
@@ -52,7 +54,7 @@ def choose(
     meanings = {column: table.meaning(column.header) for column in table.columns}
     bare = {each.quantity: values[column.name] for column, each in meanings.items() if not column.unit}
     settle = units.Settler(units.maker_of(table.headers), notes, units.are_indexes(bare), fahrenheit)
-    ours, unreadable, found = table.ours, set(table.unreadable), []
+    ours, unreadable, found = table.ours, table.unreadable | {(name, "") for name in table.undisclosed}, []
     for header, each in {} if ours else table.empty.items():
         notes.leave_out(header, "empty, like a sensor that is missing")
         unreadable.add((str(each.quantity), each.label))
@@ -85,17 +87,28 @@ def choose(
         for name, room in unreadable
         if (QUANTITIES[name].problems or name == "temperature_c") and not ours and (room or name not in read)
     }
+    # The file will be refused, and only a temperature can still raise a question.
+    if spared := {each.header for each in [*notes.questions][_ENOUGH:]}:
+        readings = {
+            room: [each for each in its if each.header not in spared or each.quantity == "temperature_c"]
+            for room, its in readings.items()
+        }
     return Choice({room: its for room, its in readings.items() if its}, graded)
 
 
 def _leave_something(found: list[Interpretation], table: Table, notes: Notes) -> None:
-    """See that the offered answers leave a grade. Heat has none while a sensor of its pair is missing."""
+    """See that the offered answers leave a grade.
+
+    Heat has none while a sensor of its pair is missing. An estimate, or light in the dark, may have none.
+    """
     asked = {each.header for each in notes.questions}
-    sure = {each.quantity for each in found if each.header not in asked}
+    sure = {each.quantity for each in found if each.header not in asked and not each.meaning.estimate}
     empty = [header for header, each in table.empty.items() if each.quantity in _PAIR - sure]
     open_ = {each.offered[0].value for each in notes.questions}
     blocked = empty or any(ungraded("", name).value in open_ for name in _PAIR - sure)
-    if not (sure if table.outside else (sure - _PAIR if blocked else sure) & v.GRADED_ALONE):
+    if not (
+        sure if table.outside else (sure - _PAIR - {"illuminance_lx"} if blocked else sure) & v.GRADED_ALONE
+    ):
         notes.insist()
         for header in empty if found and not table.ours else ():
             notes.ask(
@@ -104,7 +117,7 @@ def _leave_something(found: list[Interpretation], table: Table, notes: Notes) ->
 
 
 def _unfit(column: Column, quantity: str, values: pl.Series, options: Options, ours: bool) -> str | None:
-    if not values.is_finite().any():
+    if not np.isfinite(values.to_numpy()).any():
         return "no numbers"
     if options.spec(column.header):
         return None
@@ -156,18 +169,23 @@ def convert(
         for name, cells in values.items():
             for room, each in users[name]:
                 by_room[room][each.quantity].append(cells)
-        kept = {name: pl.col(label(name)).cast(pl.String) for name in options.keep if label(name) in frame}
-        kept |= {name: pl.col(f"\0{name}") for name in (VOTE, VOTER) if f"\0{name}" in frame}
+        one = frame["room"][0] if frame["room"].n_unique() == 1 else None
+        kept = {name: frame[label(name)].cast(pl.String) for name in options.keep if label(name) in frame}
+        kept |= {name: frame[f"\0{name}"] for name in (VOTE, VOTER) if f"\0{name}" in frame}
         for room, probes in by_room.items():
-            estimated = pl.lit(_estimates(readings[room]), pl.Categorical)
+            estimated = rooms.repeated(_estimates(readings[room]), len(frame))
             if ours and ESTIMATED in frame:
-                estimated = pl.col(ESTIMATED).fill_null("")
-            names = pl.col("room")
-            if room:
-                longer = {name: f"{name} {room}".strip() for name in frame["room"].unique()}
+                estimated = frame[ESTIMATED].fill_null("")
+            names = frame["room"]
+            if room and one is not None:
+                names = rooms.repeated(f"{one} {room}".strip(), len(frame))
+            elif room:
+                longer = {name: f"{name} {room}".strip() for name in names.unique()}
                 names = names.replace_strict(longer, return_dtype=pl.Categorical)
-            columns = {name: rivals.combine(name, its) for name, its in probes.items()}
-            yield frame.select(names, "time", "offset", estimated=estimated, **(kept | columns))
+            about = {"room": names, "time": frame["time"], "offset": frame["offset"], "estimated": estimated}
+            yield pl.DataFrame(
+                about | kept | {name: rivals.combine(name, its) for name, its in probes.items()}
+            )
 
 
 def _estimates(readings: list[Interpretation]) -> str:
@@ -201,15 +219,15 @@ def _screen(
         for its in [] if ours else rows:
             for quantity, mask in fault_codes({name: each[its] for name, each in arrays.items()}).items():
                 doubted[quantity].append(np.flatnonzero(mask) if isinstance(its, slice) else its[mask])
-        del arrays  # They are copies, since polars keeps a column in pieces.
         for quantity, name in names.items():
-            known, cells = QUANTITIES[quantity], values[name]
-            unread, (low, high) = cells.is_nan(), known.readable
-            impossible = ~(unread | cells.is_between(float(np.float32(low)), min(high, 1e31)))
-            beyond = impossible.arg_true().to_numpy()
+            known, cells = QUANTITIES[quantity], arrays.pop(quantity)  # A copy, so it is let go soon.
+            low, high = known.readable
+            beyond = np.flatnonzero((cells < np.float32(low)) | (cells > min(high, 1e31)))
+            unread = values[name].is_nan().arg_true().to_numpy() if np.isnan(cells).any() else beyond[:0]
+            del cells
             codes = np.setdiff1d(np.concatenate(doubted[quantity]), beyond)
             for places, reason in (
-                (unread.arg_true().to_numpy(), "not a number"),
+                (unread, "not a number"),
                 (codes, "a sensor's fault code, so check the sensor"),
                 (beyond, "not a possible value"),
             ):

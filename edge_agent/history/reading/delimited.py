@@ -10,9 +10,10 @@ from typing import NamedTuple
 import polars as pl
 
 from edge_agent.errors import InputError
-from edge_agent.history.reading.headers import unit_named
+from edge_agent.history.reading.headers import meaning, unit_named
 from edge_agent.history.reading.notes import LINE, TOO_LONG, Notes, NothingToRead
 from edge_agent.history.reading.options import Options
+from edge_agent.history.reading.vocabulary import A_LEVEL, WEIGHTING_ABOVE
 
 MAX_COLUMNS = 2000
 MAX_HEADERS = 100
@@ -111,13 +112,17 @@ def blocks(
     number = rf'(?:^|[{separator}])[ "]?[-+]?\d(?![\d.]* ?k?Hz)|\d:\d\d'
     no_data = re.compile(rf"(?m)(?:(?!.*(?:{number})).*\n){{0,{_UNDER}}}")
     known: dict[tuple[str, str], tuple[list[str], list[str]] | None] = {}
-    for line, text in chain([(header.line + 1, first.split("\n", header.line)[-1])], rest):
+    *titles, table = first.split("\n", header.line)
+    weighting, named = re.search(WEIGHTING_ABOVE, "\n".join(titles)), set[str]()
+    for line, text in chain([(header.line + 1, table)], rest):
         text, start, rows = _whole_rows(text, line, separator, notes), 0, []
         for match in again.finditer(text):
             begin, end = text.rfind("\n", 0, match.start()) + 1, match.end()
             lines = text[begin : end - 1], next(no_data.finditer(text, end))[0]
             if lines not in known:
-                known[lines] = _header_in(*lines, header, options)
+                known[lines] = found = _header_in(*lines, header, options, named)
+                if found and weighting:
+                    found[0][:] = (_weighted(name, weighting[1]) for name in found[0])
             if begin < start or not (found := known[lines]):
                 continue
             rows.append(text[start:begin])
@@ -133,9 +138,26 @@ def blocks(
         yield from _block("".join([*rows, text[start:]]), line, separator, names, options, notes)
 
 
-def _header_in(line: str, under: str, first: Header, options: Options) -> tuple[list[str], list[str]] | None:
-    """If `line` is a header: its names, and the lines of `under` in which it goes on, as with units."""
+def _weighted(name: str, letter: str) -> str:
+    """A title may say that the sound levels are not in dB(A)."""
+    unsaid = meaning(name).quantity == "sound_dba" and not re.search(rf"{A_LEVEL}|(?i:db\W?a)", name)
+    return f"{name} {letter}-weighted" if unsaid else name
+
+
+def _header_in(
+    line: str, under: str, first: Header, options: Options, named: set[str]
+) -> tuple[list[str], list[str]] | None:
+    """If `line` is a header: its names, and the lines of `under` in which it goes on, as with units.
+
+    `named` gathers the words that had to be looked up, which is slow.
+    """
     cells = _cells(line, first.separator)
+    if cells[1:] and not _is_data([*filter(None, cells)], options):
+        named.update(cells[:_SCORED])
+        if len(named) > 2 * MAX_COLUMNS:
+            raise InputError(
+                f"Lines like a header name over {MAX_COLUMNS:,} columns, the limit. Split the file."
+            )
     if cells != first.cells and _score(cells, options)[1] <= _ROLE:
         return None
     rows = [cells]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from edge_agent.core.quantities import QUANTITIES
-from edge_agent.history.reading import rivals, units
+from edge_agent.history.reading import guesses, rivals, units
 from edge_agent.history.reading import vocabulary as v
 from edge_agent.history.reading.headers import Meaning
 from edge_agent.history.reading.notes import Notes
@@ -55,6 +55,13 @@ def ask_about(
         offers = units.offers(quantity, each.unit, cells) if open_ and not ours else []
         if not (offers and (offers[0] == "°F" or rivals.could_be_a_room(quantity, cells))):
             notes.leave_out(each.header, meaning.reason)
+            if (
+                meaning.reason == _UNKNOWN
+                and each.unit in v.HINT_OF_UNIT
+                and cells.is_finite().any()
+                and not (ours or table.outside)
+            ):
+                guesses.ask_what(each.header, f"{cells.drop_nulls()[0]:g}", notes)  # `FRM (ppb)` beside TVOC.
             continue
         asked.add((quantity, room))
         label = QUANTITIES[quantity].label

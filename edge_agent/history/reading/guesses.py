@@ -7,22 +7,31 @@ from collections.abc import Collection
 import polars as pl
 
 from edge_agent.core.quantities import QUANTITIES
+from edge_agent.history.reading.headers import words
 from edge_agent.history.reading.notes import Notes
 from edge_agent.history.reading.questions import column, ignore, ungraded
+from edge_agent.history.reading.table import Table
+from edge_agent.history.reading.vocabulary import OTHER_THINGS
 
 _NUMBERED = r"(?i)(?:column|field|ch|channel|value|data|var|input)[ _]?\d+"
 _FEW = 10
 """So many readings may happen never to fall."""
 _SERIAL = 36_000
 """From here up, a number may be a time."""
+_MOST = 5000
+"""No room's usual reading is higher, in any unit."""
+_STRANGERS = 5
+_OTHER_THINGS = {*OTHER_THINGS.split()}
 _SPECS = {"temperature_c": "temperature:C", "humidity_pct": "humidity:%", "co2_ppm": "co2:ppm"}
 
 
-def ask(samples: dict[str, pl.Series], known: Collection[str | None], notes: Notes) -> None:
-    """Ask about the columns whose values are like a room's temperature, its humidity after that, or CO2.
+def ask(table: Table, known: Collection[str | None], notes: Notes) -> None:
+    """Ask about each column that may be a reading, so that none is dropped unseen.
 
-    Beside `known` quantities, only a numbered column is suspected, or one in another script.
+    Values like a temperature, a humidity after that, or CO2 get that guess, unless a word may say otherwise.
     """
+    samples = table.unknown
+    strangers = _strangers(samples, len(table.columns)) if known and not table.outside else {}
     if known:
         samples = {
             header: cells
@@ -46,10 +55,34 @@ def ask(samples: dict[str, pl.Series], known: Collection[str | None], notes: Not
         guess = column(header, spec, f"is {QUANTITIES[name].label} in {QUANTITIES[name].unit}")
         notes.ask(text, guess, ungraded(header, name), ignore(header))
         opening = ""
-    for header in nameless:
-        text = f"What is {header!r}, with values such as {samples[header][0].strip()[:20]}?"
-        text += f" If it is a reading, give {column(header, 'QUANTITY:UNIT')}."
-        notes.ask(text, ungraded(header), ignore(header))
+    for header, cells in ({header: samples[header] for header in nameless} | strangers).items():
+        ask_what(header, cells[0].strip()[:20], notes)
+
+
+def ask_what(header: str, example: str, notes: Notes) -> None:
+    text = f"What is {header!r}, with values such as {example}?"
+    text += f" If it is a reading, give {column(header, 'QUANTITY:UNIT')}."
+    notes.ask(text, ungraded(header), ignore(header))
+
+
+def _strangers(samples: dict[str, pl.Series], known: int) -> dict[str, pl.Series]:
+    """The columns of unknown words that vary as a reading does, unless the table is mostly of such."""
+    found, names = {}, set()
+    for header, cells in samples.items():
+        name = tuple(word.lower() for word in words(header[:300]) if word.isalpha())
+        other = any(word in _OTHER_THINGS or word.startswith(("time", "date")) for word in name)
+        if name and not (other or _is_nameless(header)) and _varies(cells):
+            found[header] = cells
+            names.add(name)  # `FRM 1` and `FRM 2` are one thing.
+        if len(names) > max(_STRANGERS, known):
+            return {}
+    return found
+
+
+def _varies(cells: pl.Series) -> bool:
+    values = _numbers(cells)
+    states = values.n_unique() <= 3 and values.min() == 0 and len(values) > _FEW
+    return _is_measured(cells) and not states and 0 <= (values.quantile(0.5) or 0) <= _MOST
 
 
 def _is_nameless(header: str) -> bool:
@@ -77,7 +110,8 @@ def _likely(samples: dict[str, pl.Series]) -> dict[str, str]:
         values = _numbers(cells)
         low, middle, high = (values.quantile(share) or 0 for share in (0.05, 0.5, 0.95))
         whole = (values % 1 == 0).all()
-        if len(values) > 2 and (values.diff().drop_nulls() == 1).all():
+        steps = values.diff().drop_nulls()  # A long column's samples are some rows apart.
+        if len(steps) > 1 and (steps == (steps[0] if len(steps) >= 499 and steps[0] else 1)).all():
             continue
         taken = {*found.values()} if re.fullmatch(_NUMBERED, header) else set()
         if low >= 12 and high <= 35 and not whole and "temperature_c" not in taken:

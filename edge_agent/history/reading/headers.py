@@ -35,7 +35,7 @@ _KINDS = _lookup(
 )
 _OUTSIDE, _STAND_INS, _ALSO_NAMES = ({*each.split()} for each in (v.OUTSIDE, v.STAND_INS, v.ALSO_NAMES))
 _ROOM_WORDS = {*v.ROOM_WORDS.split(), *v.PLACES.split()}
-_LONG_NAMES = [name for name in _NAMES if len(name) > 6 and _NAMES[name] != "occupied"]
+_LONG_NAME = re.compile("|".join(name for name in _NAMES if len(name) > 6 and _NAMES[name] != "occupied"))
 """An unknown word that starts with one may be a reading."""
 _BY_SYMBOL = ("temperature_c", "humidity_pct", "sound_dba", "air_speed_ms")
 _LABELS = (None, "place", "name")
@@ -273,7 +273,7 @@ def _implied(others: list[str], units: list[str], keys: list[str]) -> tuple[str,
         return "temperature_c", sure and bool(placed or re.fullmatch(r"t(\d*|b)", "".join(others)))
     if others[:1] == ["h"] and others[1:] and not units:
         return "humidity_pct", False
-    if begun := [name for key in others for name in _LONG_NAMES if key.startswith(name)]:
+    if begun := [name[0] for name in map(_LONG_NAME.match, others) if name]:
         return _NAMES[begun[0]], False
     if not v.DUST.isdisjoint(keys):
         return "pm25_ugm3", False
@@ -300,14 +300,20 @@ def among(headers: Mapping[str, Meaning]) -> dict[str, Meaning]:
         if "sound_dba" in (each.quantity, each.perhaps) and not re.search(v.ROOM, header)
     }
     spectrum = set().union(*numbers.values()) >= v.OCTAVES
+    gases = {each.quantity for each in headers.values() if each.quantity in v.GASES and not each.label}
+    gases -= {each.quantity for each in headers.values() if each.label.lower() not in ("", *v.BESIDE_GAS)}
     for header, found in headers.items():
         letter, sibling = header[-1], lettered.get(header[:-1])
+        if found.reason == _REASONS["unweighted"] and f"{header[:-1]}B" not in headers:
+            continue  # "Leq C" beside "Leq A".
         if spectrum and numbers.get(header):
             changed[header] = Meaning(reason=_REASONS["octave"], unreadable="sound_dba")
         elif (
             sibling and re.match("[A-Z0-9]", letter) and not (found.quantity and found.label.endswith(letter))
         ):
             changed[header] = sibling._replace(label=sibling.label[:-1] + letter)  # "Temp C" beside "Temp B".
+        elif found.quantity in gases and found.label and not found.unit:
+            changed[header] = Meaning(reason=_REASONS["chip"], perhaps=v.BESIDE_GAS[found.label.lower()])
         elif plantower and found.quantity == "pm10_ugm3" and re.search(r"(?i)pm10(?![._]?0)", header):
             changed[header] = Meaning(reason="PM1.0, which is not graded")
     labels = {each.label.lower() for each in {**headers, **changed}.values() if each.quantity} - {""}

@@ -10,11 +10,12 @@ from edge_agent.history.reading import time_columns
 from edge_agent.history.reading.headers import Meaning, among, fits, meaning, unit_named
 from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options, key
+from edge_agent.history.reading.vocabulary import WEIGHTING
 
 
 class Layout(NamedTuple):
     roles: dict[str, str | None]
-    """By header: one of `vocabulary.ROLES`, "when", "keep" or "ignore". None for a possible reading."""
+    """By header: one of `vocabulary.ROLES`, "when", "weighting", "keep" or "ignore". None for a reading."""
     time: time_columns.Source | None
     meanings: dict[str, Meaning]
     """Of the possible readings, given the other headers and the columns of units."""
@@ -55,6 +56,9 @@ def find(block: pl.DataFrame, options: Options, notes: Notes) -> Layout:
             roles |= {name: "ignore" for name in roles if roles[name] in rivals and not options.spec(name)}
     layout = Layout(roles, time_columns.find(block, roles, notes), {}, {})
     roles |= dict.fromkeys(layout.time.headers if layout.time else (), "when")
+    for name in layout.having(None):
+        if re.search(WEIGHTING, name) and not (options.spec(name) or block[name].str.contains(r"\d").any()):
+            roles[name] = "weighting"
     for name in layout.having("room", "device", "series"):
         counts_rows = _counts_up(block[name]) and (
             not layout.having("value") if roles[name] == "series" else key(name) == "place"

@@ -193,7 +193,8 @@ def _understand(table: Table, hints: Hints, options: Options, notes: Notes, fahr
     notes.require_most(sum(map(len, parts)))
     known = {table.meaning(each.header).quantity for each in table.columns}
     known |= {table.meaning(header).unreadable for header in table.headers if options.spec(header)} - {None}
-    guesses.ask(table.unknown, known, notes)
+    if not table.ours and (known or not table.long):
+        guesses.ask(table, known, notes)
     if not (table.columns or notes.questions):
         raise _no_readings(table, notes)
     parts = rooms.name_rows(parts, table.room_headers, notes)

@@ -18,7 +18,7 @@ from edge_agent.history.reading.notes import LINE, Notes
 from edge_agent.history.reading.options import Options, key, keys
 from edge_agent.history.reading.questions import UNKNOWN
 from edge_agent.history.reading.times import CLOCK, OFFSET
-from edge_agent.history.reading.vocabulary import COMMON
+from edge_agent.history.reading.vocabulary import A_LEVEL, COMMON, NOT_A, RARE
 
 MAX_SERIES = 20_000
 ZONE, ESTIMATED = "\0zone", "\0estimated"
@@ -53,11 +53,12 @@ class Table:
         self.columns: dict[Column, None] = {}
         self.headers: dict[str, None] = {}
         """And the names of a long table's series."""
+        self._filled: set[str] = set()
         self._meanings: dict[str, Meaning] = {}
         self.unreadable: set[tuple[str, str]] = set()
         """Each quantity, with its label, that is given in a form that cannot be graded."""
         self.unknown: dict[str, pl.Series] = {}
-        """The first cells of each column whose header says nothing."""
+        """Some cells of each column or series whose name says nothing."""
         self.missing: defaultdict[str, set[str]] = defaultdict(set)
         """By room, the quantities that our own records call missing."""
         self.abbreviations: set[str] = set()
@@ -96,11 +97,20 @@ class Table:
     @property
     def empty(self) -> dict[str, Meaning]:
         """The columns that name a reading, and have no cell."""
-        filled = {column.header for column in self.columns}
         names = (name for each in self._layouts.values() if not each.value for name in each.having(None))
         return {
-            name: self.meaning(name) for name in names if name not in filled and self.meaning(name).quantity
+            name: self.meaning(name)
+            for name in names
+            if name not in self._filled and self.meaning(name).quantity
         }
+
+    @property
+    def undisclosed(self) -> set[str]:
+        """The quantities that a column which is `unknown`, as asked, may hold."""
+        if UNKNOWN not in map(self._options.spec, self.headers):
+            return set()
+        given = {self.meaning(each.header).quantity for each in self.columns}
+        return COMMON - given or RARE - given
 
     def take(self) -> list[pl.DataFrame]:
         """One frame for a wide table, and one for each series of a long one. The table lets go of them."""
@@ -167,9 +177,8 @@ class Table:
     def _add_wide(self, block: pl.DataFrame, found: Layout, series: str | None) -> None:
         for name in found.having("time", "ignore", UNKNOWN):
             self._notes.leave_out(name, "as asked" if self._options.spec(name) else "not needed")
-        if found.having(UNKNOWN):
-            self.unreadable |= {(name, "") for name in COMMON}
         filled = [name for name in found.having(None, "value") if not cells.is_blank(block[name])]
+        self._filled.update(filled)
         if "missing" in filled and "room" in block and self.ours:
             filled.remove("missing")
             for room, names in block.select("room", "missing").drop_nulls("missing").unique().rows():
@@ -180,26 +189,24 @@ class Table:
         )
         wanted = {}
         for header in filled:
-            if self._wanted(header):
-                wanted[header] = block[header], block[found.units[header]] if header in found.units else None
-            elif header not in self.unknown and self.meaning(header) == Meaning():
-                self.unknown[header] = block[header].drop_nulls().head(1000)
+            if self._wanted(header, block[header]):
+                wanted[header] = block[header], self._units(header, block, found, found.units.get(header))
         self._keep(series, block, [each for values in self._read(wanted) for each in values])
 
     def _add_long(self, block: pl.DataFrame, found: Layout, value: str) -> None:
         naming = [name for name, role in found.roles.items() if role in ("series", "device")]
         name = pl.concat_str(pl.col(*naming).str.strip_chars(), separator=" | ", ignore_nulls=True)
         self._mark = self._mark or cells.decimal_mark([block[value]])
-        wanted, parts = {}, {}
+        wanted, parts, units = {}, {}, next(iter(found.having("unit")), None)
         for (series,), rows in block.group_by(name.alias("\0series"), maintain_order=True):
             self.headers[series] = None
             if len(self.headers) > MAX_SERIES:
                 raise InputError(f"The file has over {MAX_SERIES:,} series, the limit. Export fewer.")
-            units = next((rows[name] for name in found.having("unit")), None)
-            if units is not None and self.meaning(series) == Meaning():  # The unit may say what it is.
-                self._meanings[series] = meaning(f"{series} ({units.drop_nulls().first()!s})")
-            if series and self._wanted(series):
-                wanted[series], parts[series] = (rows[value], units), rows
+            unit = rows[units].drop_nulls().first() if units and self.meaning(series) == Meaning() else None
+            if unit:  # It may say what the series is.
+                self._meanings[series] = meaning(f"{series} ({unit!s})")
+            if series and self._wanted(series, None if unit else rows[value]):
+                wanted[series], parts[series] = (rows[value], self._units(series, rows, found, units)), rows
         for series, values in zip(wanted, self._read(wanted), strict=True):
             self._keep(series, parts[series], values)
 
@@ -208,12 +215,25 @@ class Table:
             ours = [block[name] for name in block.columns if name.startswith("\0")]
             self._parts[series].append(pl.DataFrame([*ours, *values]).rechunk())
 
-    def _wanted(self, header: str) -> bool:
+    def _units(self, header: str, rows: pl.DataFrame, found: Layout, column: str | None) -> pl.Series | None:
+        """Of each row. A sound meter's weighting is part of the unit, unless the header says `LAeq`."""
+        weightings = found.having("weighting") if self.meaning(header).quantity == "sound_dba" else []
+        if not weightings or re.search(A_LEVEL, header):
+            return rows[column] if column else None
+        other = pl.any_horizontal(pl.col(weightings).forward_fill().str.contains(NOT_A))
+        units = (
+            pl.when(other).then(pl.lit("dBC or dBZ")).otherwise(pl.col(column) if column else pl.lit("dBA"))
+        )
+        return rows.select(units).to_series()
+
+    def _wanted(self, header: str, texts: pl.Series | None) -> bool:
         found = self.meaning(header)
         if found.quantity or found.perhaps:
             return True
         self._notes.leave_out(header, found.reason)
         self.unreadable |= {(found.unreadable, found.label)} if found.unreadable else set()
+        if found == Meaning() and header not in self.unknown and texts is not None and texts.count():
+            self.unknown[header] = texts.drop_nulls().gather_every(texts.count() // 1000 + 1)
         return False
 
     def _read(self, texts: dict[str, tuple[pl.Series, pl.Series | None]]) -> Iterator[list[pl.Series]]:

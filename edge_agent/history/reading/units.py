@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
+import numpy as np
 import polars as pl
 
 from edge_agent.core.quantities import OUTDOORS, QUANTITIES, TVOC_FACTOR, Conversion, conversion, plain_unit
@@ -18,6 +19,7 @@ from edge_agent.history.reading.questions import column as as_column
 from edge_agent.history.reading.table import Column
 
 _INDOORS = {outside: inside for inside, outside in OUTDOORS.items()}
+_RATED = ("temperature_c", "humidity_pct", "illuminance_lx", "air_speed_ms")
 _TYPED = str.maketrans({"°": "", "µ": "u", "³": "3"})
 
 
@@ -54,7 +56,8 @@ class Interpretation(NamedTuple):
         converted = (pl.first().cast(pl.Float64) * scale + offset).round(3).clip(-1e30, 1e30).cast(pl.Float32)
         if self.unit == MIXED:
             converted = pl.when(pl.first() > 50).then(converted).otherwise(pl.first())
-        return cells.to_frame().lazy().select(converted).collect(engine="streaming").to_series()
+        query = cells.to_frame().lazy().select(converted)  # Streaming saves memory, but is slow to start.
+        return query.collect(engine="streaming" if len(cells) > 10_000 else "in-memory").to_series()
 
 
 def _spec(quantity: str, unit: str | None) -> str:
@@ -98,6 +101,11 @@ class Settler:
         elif may_be_an_index and unit is None and doubted and self.indexes:
             name = v.INDEXES[name]
             remarks.append("going by its values")
+        elif unit is None and name in _RATED and _is_scale(sample):
+            problem, offers = (
+                "has no unit, and only a few small whole numbers, like a survey's answers",
+                [own],
+            )
         elif bare_light and (sign := light.sign_of_counts(column.header, sample)):
             problem, offers = f"has no unit, and may be a raw count and not lux: {sign}", ["lx"]
         elif name == "outdoor_c" and unit is None and doubted:
@@ -196,12 +204,21 @@ def _within(median: float, span: tuple[float, float]) -> bool:
 
 
 def _sample(values: pl.Series) -> pl.Series:
-    return values.gather_every(len(values) // 100_000 + 1).drop_nulls().drop_nans()
+    some = (values.gather_every(step) if (step := len(values) // 100_000 + 1) > 1 else values).to_numpy()
+    return pl.Series(some[~np.isnan(some)])
 
 
 def _median(sample: pl.Series) -> float:
-    measured = sample.filter(sample.is_between(-90, 9000) & (sample != 0))
+    values = sample.to_numpy()
+    measured = pl.Series(values[(values >= -90) & (values <= 9000) & (values != 0)])
     return cast(float, (measured if len(measured) else sample).median() or 0)
+
+
+def _is_scale(sample: pl.Series) -> bool:
+    """Such as -3 to 3, 1 to 7 or 9 to 11. Each answer comes several times."""
+    values = sample.to_numpy()
+    small = len(values) and values.min() >= -3 and 1 < values.max() <= 11 and not (values % 1).any()
+    return bool(small) and 1 < sample.n_unique() <= len(values) / 2
 
 
 def _is_mixed(sample: pl.Series) -> bool:

@@ -58,8 +58,17 @@ NAMES = {
 
 GRADED_ALONE = {*FACTORS, "temperature_c", "voc_index"} - {"air_speed_ms"}
 
-COMMON = ("illuminance_lx", "sound_dba", "co2_ppm", "pm25_ugm3", "tvoc_ugm3")
-"""A column that is wholly unknown may be any of these, so the room lacks each that no other gives."""
+COMMON = {"illuminance_lx", "sound_dba", "co2_ppm", "pm25_ugm3", "tvoc_ugm3"}
+RARE = {"hcho_ugm3", "nox_ugm3", "co_ppm", "o3_ugm3", "radon_bqm3"}
+"""A column that is wholly unknown may be any that no other gives: a rare one, if all others are there."""
+
+OTHER_THINGS = """id no nr number index idx row entry seq serial version firmware fw code flags mode state
+    unnamed day week month year hour minute seconds ms millis elapsed interval duration age
+    lat lon lng latitude longitude altitude elevation height distance floor area volume position angle
+    rain rainfall precipitation precipitacion niederschlag pluie solar radiation irradiance cloud baro press
+    current amps volt volts vbat vcc watts kwh load speed rpm fan pump valve damper door window wifi heap
+    memory steps price cost"""
+"""An unknown header with one of these words is no reading. Beside a quantity, they may name a room."""
 
 MOTION = {"motion", "pir", "movement", "bewegung", "mouvement", "movimiento", "人体感应"}
 """A detector that misses people who keep still, so its `occupied` is an estimate."""
@@ -74,6 +83,12 @@ PERIOD = r"""(?i)(?<=eq)[ ,_(]*(?:dt|(\d+) ?(ms|s|sec|m|min|h|hr|["']))(?![^\W_]
 SECONDS = {"ms": 0.001, "s": 1, "sec": 1, '"': 1, "m": 60, "min": 60, "'": 60, "h": 3600, "hr": 3600}
 GLIDING = ('"', "'")
 """`LAeq5"` is of a row's last seconds, and not of its interval."""
+WEIGHTING = r"(?i)weighting|^(?:freq\w*\W?)?weight$|bewertung|pond[eé]ra[ct]i|计权"
+"""The header of a sound meter's column that says A, C or Z."""
+WEIGHTING_ABOVE = r"(?im)^\W*(?:freq\w*\W*)?weighting\W+(?:db\W?)?([cz])\b"
+"""The same, in a title row."""
+A_LEVEL = "(?<![A-Z])LA(?:[eE][qQ]|[FS])"
+NOT_A = r"(?i)^\W*(?:db)?\W?(?:[bcz]|lin|linear|flat|none|unweighted)\b"
 OCTAVES = {"250", "500", "1000"}
 """Where sound columns are numbered so, the numbers are bands and not rooms."""
 
@@ -141,6 +156,7 @@ SPELLINGS = {
     r"lighting(?=.*(?:sensor|level))": "light",
     r"(?<![a-z])oa[-_. ]?t(?![a-z])": "oa temp",
     r"[(\[]k?wh?[)\]]|_kwh?$": " power",
+    r"(?<![a-z])[cz][- _]?weight\w*|(?<=spl|leq)[ _(\[]+[cz](?=$|[)\]]| ?[(\[])": " unweighted",
     r"^kelvin$": "cct",
     r"(?<!\d)0 ?(?:-|–|\.\.) ?(?:255|102[34]|409[56])(?!\d)": " adc",
     r"^mh[-_ ]?z\d+\w?$|^\W*ppm\W*$": "gas ppm",
@@ -232,6 +248,12 @@ MODEL = r"""(?ix) (?<![^\W_]) (?:
 """Of a sensor. The rest of its label is the device or the room that it is in."""
 CHANNEL = r"(?i)(?:(?<=atm)|(?<=alt)|(?<=cf.1))[_ ]([ab])(?=$| ?[(\[])"
 """One of a particle counter's two lasers. They sample the same air, even where they disagree."""
+GASES = {"co2_ppm", "tvoc_ugm3", *RARE}
+BESIDE_GAS = {
+    **dict.fromkeys(("t", "temp", "temperature"), "temperature_c"),
+    **dict.fromkeys(("rh", "hum", "humidity"), "humidity_pct"),
+}
+"""What a gas sensor measures as well, for its own correction: `T_O3` beside `O3`."""
 WARM_CHIP = r"(?i)esp|mh ?z"
 """A model whose temperature is its own, more than the air's."""
 CHIP = r"(?:ens|sen|si|am|ds|bh) ?\d\w*"

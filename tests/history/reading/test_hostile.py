@@ -117,6 +117,9 @@ FILES = {
     "a zone a row": (lambda: "time,co2,timezone\n" + "".join(
         f"{ROW[:-1]},Z{at}\n" for at in range(20_000)), "over 100 names"),
     "many times": (lambda: "co2" + ",time" * 500 + "\n600" + ",x" * 500, "Cannot read 'x'"),
+    "lines like a header": (lambda: f"time,co2\n{ROW}" + "".join(
+        f"time,a{at} b\n" for at in range(50_000)), "Lines like a header"),
+    "a question a column": (lambda: wide(",R{}x tvoc", f"{ROW[:16]}{',400' * 1991}\n"), "more questions"),
     "one word in a line": (lambda: f"time,co2\n{ROW}{'time ' * 50_000}\n", "1 rows"),
 }
 # fmt: on
