@@ -99,6 +99,7 @@ def test_a_quantity_that_is_mostly_blank_gives_no_finding(room, report):
     words = report("log.csv")
     assert "no grade, since readings cover only part of the occupied time (CO2 4%)" in words
     assert not re.search(r"No data is missing|\bMet\b", words)
+    assert "Overall (incomplete)" in words
 
 
 def test_a_blank_day_is_not_graded_by_the_values_held_from_the_night_before(room):
