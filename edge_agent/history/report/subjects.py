@@ -103,6 +103,7 @@ def of_log(log: Log, scope: Scope, name: str = "") -> Iterator[Subject]:
                 timeline.compact()
                 timeline = replace(timeline, asked=asked.get(room, scope.asked))
             yield Subject(blank, timeline, [*_votes(timeline)] if timeline else [], notes)
+            notes = []  # Once is enough: there may be as many as rooms.
 
 
 def _asked(log: Log, scope: Scope) -> dict[str, tuple[float | None, float | None]]:

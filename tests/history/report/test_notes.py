@@ -1,7 +1,10 @@
 """The notes on reading, in a Chinese report."""
 
 import re
+from dataclasses import replace
 
+from edge_agent.history.report import compile_report
+from edge_agent.history.report.subjects import Scope, of_log
 from tests.support.logs import days, log
 
 
@@ -17,3 +20,17 @@ def test_no_english_is_left_but_the_logs_own_words(report, save):
     assert "not needed: 未使用“Read in day first”：按指定。" in notes and "的 48 个单元格：不是数字" in notes
     ours = re.sub(r"“.*?”|not needed: |\w+_\w+|ppm|ppb|lx|occupied", "", notes)
     assert not re.findall("[a-z]{2,}", ours)
+
+
+def test_a_logs_notes_are_gathered_once_and_not_for_each_room(read):
+    class Counted(list):
+        passes = 0
+
+        def __iter__(self):
+            self.passes += 1
+            return super().__iter__()
+
+    found = read(log("Hall CO2,Gym CO2,Lab CO2", lambda hour: "600,900,1200", days(1)))
+    notes = Counted(found.notes)
+    report, _ = compile_report(of_log(replace(found, notes=notes), Scope()), Scope(), lambda *_: None)
+    assert (len(report.rooms), report.notes, notes.passes) == (3, found.notes, 1)
