@@ -83,10 +83,11 @@ def test_a_report_agrees_with_itself(room, report, roomgrade, seed):
     assert not re.search(r"(?i)\b(nan|inf|none)\b|−0(\.0+)?(?![.\d])", words)
 
     # The headline, the page's table and the terminal give the same numbers.
-    cells = re.search(r"Overall (?:Graded for \S+ of the (?:occupied )?time )?(\S+ \S+ \S+ \S+)", words)[1]
+    heading = "overall (incomplete)" if found["incomplete"] and not grade else "overall"
+    row = r" (?:Graded for \S+ of the (?:occupied )?time )?(\S+ \S+ \S+ \S+)"
+    cells = re.search(re.escape(heading.capitalize()) + row, words)[1]
     in_table = {name: cell for name, cell in zip(GRADES, cells.split(), strict=True) if cell != "–"}
     terminal = " ".join(roomgrade("grade", "log.csv", *flags)[1].split())
-    heading = "overall (incomplete)" if found["incomplete"] and not grade else "overall"
     assert " ".join([heading, *in_table.values()]) in terminal
     if grade and len(in_table) > 1:
         for text in (words, terminal):
