@@ -300,7 +300,9 @@ def among(headers: Mapping[str, Meaning]) -> dict[str, Meaning]:
         if "sound_dba" in (each.quantity, each.perhaps) and not re.search(v.ROOM, header)
     }
     spectrum = set().union(*numbers.values()) >= v.OCTAVES
-    gases = {each.quantity for each in headers.values() if each.quantity in v.GASES and not each.label}
+    plain = {each.quantity for each in headers.values() if each.quantity and not each.label}
+    sensed = {name for name in plain if QUANTITIES[name].domain == "air"}
+    gases = plain.intersection(v.GASES)
     gases -= {each.quantity for each in headers.values() if each.label.lower() not in ("", *v.BESIDE_GAS)}
     for header, found in headers.items():
         letter, sibling = header[-1], lettered.get(header[:-1])
@@ -314,6 +316,8 @@ def among(headers: Mapping[str, Meaning]) -> dict[str, Meaning]:
             changed[header] = sibling._replace(label=sibling.label[:-1] + letter)  # "Temp C" beside "Temp B".
         elif found.quantity in gases and found.label and not found.unit:
             changed[header] = Meaning(reason=_REASONS["chip"], perhaps=v.BESIDE_GAS[found.label.lower()])
+        elif found.quantity in v.BESIDE_GAS.values() and meaning(found.label).quantity in sensed:
+            changed[header] = found._replace(label="", rank=SECOND_BEST)  # "CO2 temp" is that sensor's.
         elif plantower and found.quantity == "pm10_ugm3" and re.search(r"(?i)pm10(?![._]?0)", header):
             changed[header] = Meaning(reason="PM1.0, which is not graded")
     labels = {each.label.lower() for each in {**headers, **changed}.values() if each.quantity} - {""}

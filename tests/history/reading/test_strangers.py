@@ -95,6 +95,15 @@ def test_a_gas_sensors_own_temperature_is_not_the_gas(read):
     assert read(table(S_CO2=600, T_CO2=1900)).rooms == ["S", "T"]
 
 
+@pytest.mark.parametrize("sensor", ["CO2", "PM2.5"])
+def test_a_pollutant_sensors_own_temperature_makes_no_room(read, sensor):
+    columns = {sensor: 600, f"{sensor}_temp": 25, f"{sensor}_humidity": 35}
+    for more, air in (({"temp": 22}, 22), ({}, 25)):
+        log = read(table(**more, **columns))
+        found = log.readings()[0]
+        assert (len(log.rooms), found[T], found["humidity_pct"], len(found)) == (1, air, 35, 3)
+
+
 def test_the_offered_line_does_not_rest_on_darkness_and_an_estimate(roomgrade, save):
     save(table(O3=3, T_O3=25, RH=32, lux=[0, 2], eCO2=400))
     status, _, said = roomgrade("grade", "log.csv")
