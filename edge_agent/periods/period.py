@@ -142,9 +142,10 @@ class Period(ABC):
     @cached_property
     def gaps(self) -> Array:
         """The first and last clock of each time without a row: before the rows, between them, and after."""
-        pauses = np.diff(self.instants)
-        pauses -= self.seconds[:-1]
-        rows = np.flatnonzero(pauses > 1 + 1e-3 * self.seconds[:-1])
+        instants, later, seconds = self.instants[:-1], self.instants[1:], self.seconds[:-1]
+        long = [later[each] - instants[each] > 1 + 1.001 * seconds[each] for each in blocks(len(later) + 1)]
+        rows = np.flatnonzero(np.concatenate(long))
+        resumed = self.clocks(rows) + (later[rows] - instants[rows])
         ends, first, last = (
             self.clocks(rows) + self.seconds[rows],
             self.clock(0),
@@ -155,7 +156,7 @@ class Period(ABC):
         )
         # The first reading of a period comes up to one pause after its start.
         start = start if start < first - self.seconds[0] else first
-        return np.array([[start, *ends, last], [first, *(ends + pauses[rows]), max(end, last)]])
+        return np.array([[start, *ends, last], [first, *resumed, max(end, last)]])
 
     @cached_property
     def unrecorded(self) -> Array:

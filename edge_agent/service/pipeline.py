@@ -23,6 +23,9 @@ from edge_agent.service.record_stage import RecordStage
 if TYPE_CHECKING:
     from edge_agent.votes.voting import Voting
 
+_AT_ONCE = 500
+"""Rooms whose new records take the place of their old ones, so that a building's are never held twice."""
+
 
 class Pipeline:
     def __init__(self, config: Config, live: Live, outbox: Outbox) -> None:
@@ -44,18 +47,22 @@ class Pipeline:
         around = self._context.around(observations[-1], trusted, outdoors, self.voting)
         for room in self._context.release(observations):
             self._records.alerts.release(room)
+        self._records.watch_outdoors(outdoors, self._live.rooms())
 
+        first_seq, records, entries = self._outbox.sequence.take(len(observations)), [], []
         with collector_paused():
-            # 3 grade
-            first_seq = self._outbox.sequence.take(len(observations))
-            records = build_records(observations, self._live.node, first_seq, trusted, around)
+            for start in range(0, len(observations), _AT_ONCE):
+                some, last = observations[start : start + _AT_ONCE], start + _AT_ONCE >= len(observations)
 
-            # 4 record
-            self._records.watch_outdoors(outdoors, self._live.rooms())
-            entries = self._records.entries(observations, records, around.offset, self.voting)
+                # 3 grade
+                made = build_records(some, self._live.node, first_seq + start, trusted, around)
 
-        # 5 keep, and 6 send and show
-        self._live.update(records)
+                # 4 record
+                entries += self._records.entries(some, made, around.offset, self.voting, last)
+                records += made
+                self._live.update(made)
+
+        # 5 keep, and 6 send
         state = self._state() if self._context.save_due(records, self._records.steady.moved) else {}
         if episodes := self._records.alerts.changes():
             state["alerts"] = episodes

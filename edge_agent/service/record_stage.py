@@ -38,8 +38,12 @@ class RecordStage:
         records: list[Record],
         offset: float,
         voting: "Voting | None",
+        last: bool,
     ) -> list[Entry]:
-        """Complete the records, and pack each with its alerts. `offset` is that of their `Surroundings`."""
+        """Complete the records, and pack each with its alerts. `offset` is that of their `Surroundings`.
+
+        The node's own alerts go with the `last` records of a batch, when every room has been heard.
+        """
         told, trusted = [], records[-1]["time_trusted"]
         for (room, reading, time, local, elapsed, _), record in zip(observations, records, strict=True):
             self.steady.follow(record, elapsed + offset)
@@ -52,7 +56,8 @@ class RecordStage:
                 room.name, room.grader.profile.at(local), record["in_use"], reading.faults, reading.causes
             )
             told.append(self.alerts.update(record, elapsed, scene))
-        told[-1] += self.alerts.of_the_node(records[-1]["time"], observations[-1].elapsed)
+        if last:
+            told[-1] += self.alerts.of_the_node(records[-1]["time"], observations[-1].elapsed)
         return [
             Entry.of(
                 record, [alert | {"time_trusted": trusted} for alert in alerts], each.repeat or not trusted

@@ -4,6 +4,7 @@ from pythermalcomfort.environment import running_mean_outdoor_temperature
 
 from edge_agent.context.outdoors import RunningMean
 from edge_agent.history.grading import grade_log
+from edge_agent.service import pipeline
 from tests.context.rig import frame
 
 
@@ -42,6 +43,17 @@ def test_the_outdoors_outlives_a_restart_then_goes_stale_and_is_said_to_be_assum
     assert (list(records[-1]["readings"]), records[-1]["partial"]) == (["temperature_c"], False)
     assert "clo" in records[-1]["assumed"]
     assert lab.told() == ["raised sensor/device (outdoors)"]
+
+
+def test_a_dead_outdoor_sensor_is_one_alert_for_rooms_that_are_graded_some_at_a_time(site, monkeypatch):
+    monkeypatch.setattr(pipeline, "_AT_ONCE", 2)
+    rooms = ("lab", "a", "b", "c", "d")
+    lab = site(rooms=rooms, outdoors=True)
+    lab.stay(2, outdoors={"temperature_c": 2}, temperature_c=22)
+    lab.stay(20, temperature_c=22)
+    assert [(each["state"], each["rooms"]) for each in lab.alerts] == [("raised", 5)]
+    seqs = sorted(lab.node.live.records()[room]["seq"] for room in rooms)
+    assert seqs == [*range(seqs[0], seqs[0] + 5)]
 
 
 def test_a_found_outdoor_device_is_the_weather_and_no_room(site):
