@@ -259,7 +259,7 @@ def test_two_columns_that_could_each_be_the_rooms_are_refused(read, header, seco
         (b"", "empty"),
         (bytes(range(256)) * 9, "known header"),
         (b"PK\x03\x04 and no more", "archive or a damaged workbook"),
-        (gzip.compress(table("co2", *["500"] * 50).encode())[:-20], "to the end"),
+        (gzip.compress(table("co2", *["500"] * 50).encode(), mtime=0)[:-20], "to the end"),
         ("time,co2\n", "no rows"),
         ('[{"time": 1773653400, "co2": 500}]', "JSON array"),
         ("No,time,temp\n1,2026-03-16 09:00,21,5\n", "more cells than the header"),
