@@ -20,7 +20,6 @@ _SERIAL = 36_000
 """From here up, a number may be a time."""
 _MOST = 5000
 """No room's usual reading is higher, in any unit."""
-_STRANGERS = 5
 _OTHER_THINGS = {*OTHER_THINGS.split()}
 _SPECS = {"temperature_c": "temperature:C", "humidity_pct": "humidity:%", "co2_ppm": "co2:ppm"}
 
@@ -31,7 +30,7 @@ def ask(table: Table, known: Collection[str | None], notes: Notes) -> None:
     Values like a temperature, a humidity after that, or CO2 get that guess, unless a word may say otherwise.
     """
     samples = table.unknown
-    strangers = _strangers(samples, len(table.columns)) if known and not table.outside else {}
+    strangers = _strangers(samples) if known and not table.outside else {}
     if known:
         samples = {
             header: cells
@@ -65,17 +64,14 @@ def ask_what(header: str, example: str, notes: Notes) -> None:
     notes.ask(text, ungraded(header), ignore(header))
 
 
-def _strangers(samples: dict[str, pl.Series], known: int) -> dict[str, pl.Series]:
-    """The columns of unknown words that vary as a reading does, unless the table is mostly of such."""
-    found, names = {}, set()
+def _strangers(samples: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """The columns of unknown words that vary as a reading does."""
+    found = {}
     for header, cells in samples.items():
         name = tuple(word.lower() for word in words(header[:300]) if word.isalpha())
         other = any(word in _OTHER_THINGS or word.startswith(("time", "date")) for word in name)
         if name and not (other or _is_nameless(header)) and _varies(cells):
             found[header] = cells
-            names.add(name)  # `FRM 1` and `FRM 2` are one thing.
-        if len(names) > max(_STRANGERS, known):
-            return {}
     return found
 
 

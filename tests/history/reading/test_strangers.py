@@ -48,6 +48,13 @@ def test_so_is_one_in_each_of_many_rooms(read):
     assert questions(read, table(**columns)).count("What is") == len(rooms)
 
 
+def test_so_is_each_where_they_outnumber_the_readings(read):
+    headers = "PIM", "TAT", "ZCM", "CLEAR", "EDI", "CAP", "FRM"
+    content = table(temp=22, **dict.fromkeys(headers, VARIED))
+    assert questions(read, content).count("What is") == len(headers)
+    assert read(content, columns=[f"{each}=unknown" for each in headers]).measured[""] > {T}
+
+
 def test_so_is_a_long_tables_series_unless_its_unit_says_otherwise(read):
     rows = (("temp", 22, "°C"), ("FRM", 120, ""), ("kettle", 900, "W"))
     content = "time,parameter,value,unit\n" + "".join("2026-03-16 09:00,{},{},{}\n".format(*r) for r in rows)
@@ -65,7 +72,6 @@ def test_so_is_a_long_tables_series_unless_its_unit_says_otherwise(read):
         {"checksum": [48_211, 9120, 61_007]},
         {"RSRP": [-90, -101, -85]},
         {"fan speed": VARIED, "Rainfall": VARIED, "timegap": VARIED},
-        dict.fromkeys(("PIM", "TAT", "ZCM", "CLEAR", "EDI", "CAP"), VARIED),
     ],
     ids=lambda columns: next(iter(columns)),
 )
