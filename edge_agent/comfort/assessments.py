@@ -33,7 +33,7 @@ def assessments(plan: Plan, graded: Graded) -> list[Assessment]:
     singles = {name: column.tolist() for name, column in found.singles.items()}
     zeros = [0] * count
     bits, impossible = (
-        zeros if each is None else each.tolist() for each in (plan.missing_bits(block), block.impossible)
+        zeros if each is None else each.tolist() for each in (graded.missing, block.impossible)
     )
     _, unchanged = given.pop("missing_bits", None), given.pop("unchanged_bits", zeros)
     context = _rows({name: given.pop(name) for name in CONTEXT if name in given}, count)

@@ -80,8 +80,8 @@ def columns(plan: Plan, graded: Graded, details: bool) -> dict[str, Array]:
     codes = np.array([CAUSES.index(cause) for cause in ranking.causes], np.int8)
     found = {"grade": levels[-1], "cause": codes.take(causes[-1]), "level": levels[-1], "score": scores[-1]}
     found |= singles
-    if (missing := plan.missing_bits(block)) is not None:
-        found["partial"] = missing > 0
+    if graded.missing is not None:
+        found["partial"] = graded.missing > 0
     for row, domain in enumerate(plan.fusion.domains):
         found[f"{domain}_level"], found[f"{domain}_score"] = levels[row], scores[row]
         if details:

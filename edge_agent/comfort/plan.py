@@ -45,6 +45,8 @@ class Graded(NamedTuple):
     verdicts: Verdicts
     levels: Array
     """The verdicts' levels, with 0 for what is too incomplete to call good."""
+    missing: Array | None
+    """The `BITS` of what each reading lacks, if any can."""
 
 
 class Plan:
@@ -91,14 +93,14 @@ class Plan:
         block, measured_tvoc, positions = self.place(values, minutes)
         verdicts = self.fusion(positions)
         levels = verdicts.level
-        if (missing := self.missing_bits(block)) is not None:
+        if (missing := self._missing(block)) is not None:
             # What lacks a quantity cannot be called good, nor its room excellent.
             lacking = (missing & self._needs) > 0
             levels[-1] += lacking[-1] & (levels[-1] == 1)
             levels = levels.copy()
             levels[:-1] *= ~lacking[:-1] | (levels[:-1] > _GOOD)
             levels[-1] *= levels[:-1].any(axis=0)
-        return Graded(block, measured_tvoc, positions, verdicts, levels)
+        return Graded(block, measured_tvoc, positions, verdicts, levels, missing)
 
     def place(self, values: Array, minutes: Array) -> tuple[Block, Array | None, Array]:
         """The first half of grading: as far as each input's position on the scale."""
@@ -124,7 +126,7 @@ class Plan:
         of_factors = self.ranking.factor_positions(positions)
         return window.decide(block, dict(zip(self.ranking.factors, of_factors, strict=True)), self.estimated)
 
-    def missing_bits(self, block: Block) -> Array | None:
+    def _missing(self, block: Block) -> Array | None:
         """What is said to be missing, what is impossible, and the air's temperature beside radiant heat."""
         found = [] if block.impossible is None else [block.impossible]
         if "missing_bits" in self.given:

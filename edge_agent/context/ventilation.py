@@ -25,6 +25,8 @@ _LEAST_RISE = 120
 _LEAST_STRETCHES, _MOST_STRETCHES = 3, 30
 _WIDEST = 1.65
 """A rate that may be out by more than this factor tells nothing."""
+FRESH = OUTDOOR_CO2 + 80
+"""A room that rests above this may have someone in it."""
 
 
 class Space(NamedTuple):
@@ -131,7 +133,7 @@ class Trace:
     @cached_property
     def empty(self) -> Array:
         """Where a steady level is the sensor's own. People who stay in hold it steady too."""
-        found: Array = (self.smooth < OUTDOOR_CO2 + 80) | ~(self.in_use | self.lived_in)
+        found: Array = (self.smooth < FRESH) | ~(self.in_use | self.lived_in)
         return found
 
     @cached_property
@@ -170,8 +172,12 @@ class Trace:
         return fit([self.excess[each] for each in stretches], self.step, self.noise, aired)
 
     @cached_property
+    def all_stretches(self) -> list[slice]:
+        return self.stretches()
+
+    @cached_property
     def timer(self) -> Timer | None:
-        if len(stretches := self.stretches()) < _LEAST_STRETCHES:
+        if len(stretches := self.all_stretches) < _LEAST_STRETCHES:
             return None
         if (peak := usual_peak(self.clocks, self.excess, stretches, self.step)) is None:
             return None
@@ -215,7 +221,7 @@ def estimate(trace: Trace | None, space: Space) -> Ventilation | None:
     if trace is None:
         return None
     timer = trace.timer
-    stretches = timer.running if timer else trace.stretches()
+    stretches = timer.running if timer else trace.all_stretches
     rate = timer.on if timer else trace.rate(stretches)
     if rate is None or not is_telling(rate, trace.step):
         return None

@@ -145,9 +145,10 @@ class Period(ABC):
         instants, later, seconds = self.instants[:-1], self.instants[1:], self.seconds[:-1]
         long = [later[each] - instants[each] > 1 + 1.001 * seconds[each] for each in blocks(len(later) + 1)]
         rows = np.flatnonzero(np.concatenate(long))
-        resumed = self.clocks(rows) + (later[rows] - instants[rows])
+        clocks = self.clocks(rows)
+        resumed = clocks + (later[rows] - instants[rows])
         ends, first, last = (
-            self.clocks(rows) + self.seconds[rows],
+            clocks + self.seconds[rows],
             self.clock(0),
             self.clock(-1) + self.seconds[-1],
         )

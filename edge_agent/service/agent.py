@@ -50,8 +50,7 @@ class Agent:
             if config.votes and not config.replays:  # A log has its own.
                 from edge_agent.votes.voting import Voting
 
-                stopped = int(self.node.outbox.state.get("latest", 0)) / 1000
-                voting = Voting(config.votes, config.data_dir, self.live, config.mqtt, stopped)
+                voting = Voting(config.votes, config.data_dir, self.live, config.mqtt, _last_time(self.node))
                 self.voting = self.node.pipeline.voting = stack.enter_context(voting)
             if config.replays:
                 from edge_agent.service.replay import Player
@@ -86,6 +85,11 @@ class Agent:
         self._stopping.set()
 
 
+def _last_time(node: Node) -> float:
+    """The newest trusted time of the run before, or 0."""
+    return int(node.outbox.state.get("latest", 0)) / 1000
+
+
 class _Measuring:
     def __init__(
         self,
@@ -104,7 +108,7 @@ class _Measuring:
         self._described: dict[str, object] = {}
         """What its driver last said of each found room."""
         node.sensor_health = self.sensors.health
-        self._clock = Clock(int(node.outbox.state.get("latest", 0)) / 1000, config.trust_clock, system)
+        self._clock = Clock(_last_time(node), config.trust_clock, system)
         self._fault, self._clock_repair = (
             FaultLog("grading"),
             ClockRepair(node.outbox, node.live, self._clock.latest),

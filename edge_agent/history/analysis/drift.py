@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from edge_agent.context.ventilation import OUTDOOR_CO2, Trace
+from edge_agent.context.ventilation import FRESH, OUTDOOR_CO2, Trace
 from edge_agent.core.durations import DAY, HOUR
 from edge_agent.core.quantities import LOWEST_CO2
 from edge_agent.history.analysis.timeline import Timeline
@@ -16,8 +16,6 @@ from edge_agent.periods.seconds import latest
 
 _LEAST = 100
 """ppm. Sound sensors differ by tens."""
-_FRESH = OUTDOOR_CO2 + 80
-"""A room that rests above this may have someone in it."""
 
 
 class Rest(NamedTuple):
@@ -99,10 +97,10 @@ def _staffed(room: Rest, outdoor_climb: float) -> bool:
 
 def _emptied(rooms: Sequence[Rest]) -> Iterator[Rest]:
     """Without the levels that a night shift may have made."""
-    fresh = [room.climb for room in rooms if room.levels and median(room.levels.values()) < _FRESH]
+    fresh = [room.climb for room in rooms if room.levels and median(room.levels.values()) < FRESH]
     outdoor_climb = max(median(fresh or [0]), 0)
     for room in rooms:
-        highest = _FRESH if _staffed(room, outdoor_climb) else np.inf
+        highest = FRESH if _staffed(room, outdoor_climb) else np.inf
         yield room._replace(levels={day: level for day, level in room.levels.items() if level < highest})
 
 
@@ -125,7 +123,7 @@ def drifts(rooms: Sequence[Rest]) -> Iterator[Drift | None]:
         sound = max((day for day, offset in each.items() if abs(offset) < bound / 2), default=-np.inf)
         first = min((day for day in each if day > sound), default=None)
         # One that reads as outdoor air is sound, however high its neighbours are.
-        drifted = floored or (abs(ppm) > least and not OUTDOOR_CO2 - 50 < _lately(room.levels) < _FRESH)
+        drifted = floored or (abs(ppm) > least and not OUTDOOR_CO2 - 50 < _lately(room.levels) < FRESH)
         if not drifted or first is None:
             yield None
         else:

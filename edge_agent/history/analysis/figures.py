@@ -198,6 +198,11 @@ class Room(Struct, kw_only=True):
         return [each for each in self.limits if each.health and each.met is False]
 
     @property
+    def too_incomplete(self) -> bool:
+        """It has no grade for want of readings."""
+        return bool(self.incomplete) and not self.grade
+
+    @property
     def surely_exceeded(self) -> bool:
         """But for a CO2 limit that a drifted sensor may have passed by itself."""
         causes = {(each.cause, each.side) for each in self.findings if each.factor == "co2_ppm"}

@@ -97,7 +97,7 @@ def _show(tell: Sentences, periods: Table | None, console: Console) -> None:
     for name, figures in {"overall": Domain(room.grade, room.shares, room.graded), **room.domains}.items():
         texts = percents(figures.shares)
         cells = (Text(texts.get(grade, ""), _STYLES[grade]) for grade in GRADES)
-        caveat = f" ({say('incomplete')})" * (name == "overall" and not room.grade and bool(room.incomplete))
+        caveat = f" ({say('incomplete')})" * (name == "overall" and room.too_incomplete)
         table.add_row(_heading(name, say) + caveat, *cells, percent(figures.graded))
     console.print(table)
     if room.start or not room.rows:
